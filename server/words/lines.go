@@ -1,0 +1,45 @@
+package words
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxFileSize is the most that ReadLines reads.
+const MaxFileSize = 64 << 20
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// ReadLines returns the lines of a file that a person may have saved, without
+// its byte order mark and its line ends.
+func ReadLines(r io.Reader) ([]string, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxFileSize+1))
+	switch {
+	case err != nil || len(text) == 0:
+		return nil, err
+	case len(text) > MaxFileSize:
+		return nil, fmt.Errorf("the file is larger than %d MiB", MaxFileSize>>20)
+	}
+	return strings.Split(strings.TrimSuffix(lineEnds.Replace(string(text)), "\n"), "\n"), nil
+}
+
+// ReadFile is ReadLines for the file at path.
+func ReadFile(path string) ([]string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return ReadLines(file)
+}
+
+// IsComment reports whether line is blank or starts with #.
+func IsComment(line string) bool {
+	line = strings.TrimSpace(line)
+	return line == "" || line[0] == '#'
+}
