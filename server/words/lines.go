@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 
+	"github.com/google/renameio/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -42,4 +44,17 @@ func ReadFile(path string) ([]string, error) {
 func IsComment(line string) bool {
 	line = strings.TrimSpace(line)
 	return line == "" || line[0] == '#'
+}
+
+// WriteFile replaces the file at path with lines, so that a crash leaves either
+// the old file or the new. It keeps the file's permissions, and a symbolic link to it.
+func WriteFile(path string, lines []string) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	var text []byte
+	for _, line := range lines {
+		text = append(append(text, line...), '\n')
+	}
+	return renameio.WriteFile(path, text, 0o600, renameio.WithTempDir(filepath.Dir(path)))
 }
