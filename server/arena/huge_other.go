@@ -1,0 +1,5 @@
+//go:build !linux
+
+package arena
+
+func adviseHuge([]byte, bool) {}
