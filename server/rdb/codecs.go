@@ -1,0 +1,72 @@
+package rdb
+
+import (
+	"redkite.dev/redkite/server/arena"
+	"redkite.dev/redkite/server/config"
+	"redkite.dev/redkite/server/types"
+)
+
+// codec is how one type other than string is written and read.
+type codec struct {
+	encode func(e *Encoder, root arena.Ref) Form
+	decode func(d *Decoder, form Form, s *config.Settings) arena.Ref
+	free   func(root arena.Ref)
+}
+
+var codecs = [types.Count]codec{
+	types.List: {},
+
+	types.Set: {},
+
+	types.SortedSet: {},
+
+	types.Hash: {},
+
+	types.Stream: {},
+
+	types.Bloom: {},
+}
+
+// Value is a key's value: Bytes if it is a string, and otherwise the tree under Root.
+type Value struct {
+	Type  types.Type
+	Bytes []byte
+	Root  arena.Ref
+}
+
+// Empty reports whether a decoded value is a collection with nothing in it, which no key may hold.
+func (v Value) Empty() bool { return v.Type != types.String && v.Root == 0 }
+
+// Free releases a decoded value that no key took.
+func (v Value) Free() {
+	if v.Root != 0 {
+		codecs[v.Type].free(v.Root)
+	}
+}
+
+// Value appends a value without its type byte, and returns its form.
+func (e *Encoder) Value(v Value) Form {
+	if v.Type == types.String {
+		e.String(v.Bytes)
+		return FormString
+	}
+	return codecs[v.Type].encode(e, v.Root)
+}
+
+// Value reads a value, which the caller then owns. After a failure there is nothing to free.
+func (d *Decoder) Value(form Form, s *config.Settings) Value {
+	if form == FormString {
+		return Value{Bytes: d.String()}
+	}
+	t, known := form.Type()
+	if !known || codecs[t].decode == nil {
+		d.Fail(form.unsupported())
+		return Value{}
+	}
+	v := Value{Type: t, Root: codecs[t].decode(d, form, s)}
+	if !d.OK() {
+		v.Free()
+		return Value{}
+	}
+	return v
+}
