@@ -81,11 +81,11 @@ func (r *Registry) Definitions() []Definition {
 
 // LoadFile is Replace with the users of an ACL file.
 func (r *Registry) LoadFile(path string) error {
-	lines, err := words.ReadFile(path)
+	text, err := words.ReadFile(path)
 	if err != nil {
 		return refusal(fmt.Sprintf("Error loading ACLs, opening file '%s': %v", path, err))
 	}
-	if err := r.loadLines(path, lines); err != nil {
+	if err := r.loadLines(path, words.Lines(text)); err != nil {
 		return fmt.Errorf("%w WARNING: ACL errors detected, no change to the previously active ACL rules was performed", err)
 	}
 	return nil

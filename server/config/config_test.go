@@ -33,7 +33,7 @@ func expect(t *testing.T, store *Store, want map[string]string) {
 	t.Helper()
 	for name, value := range want {
 		if got := store.Get(name); len(got) != 1 || got[0].Value != value {
-			t.Errorf("%s is %q, want %q", name, got, value)
+			t.Errorf("%s is %v, want %q", name, got, value)
 		}
 	}
 }
@@ -177,8 +177,8 @@ func TestSetIsAllOrNone(t *testing.T) {
 }
 
 func TestGet(t *testing.T) {
-	got := NewStore(Default()).Get("HZ", "h?", "*-priority", "key-load-*", "nosuch")
-	if want := []Pair{{"HZ", "10"}, {"replica-priority", "100"}, {"slave-priority", "100"}}; !slices.Equal(got, want) {
+	got := NewStore(Default()).Get("HZ", "h?", "*-priority", "key-load-*", "nosuch", "primaryauth")
+	if want := []Pair{{"HZ", "10", false}, {"replica-priority", "100", false}, {"slave-priority", "100", false}, {"primaryauth", "", true}}; !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
 }

@@ -20,6 +20,7 @@ type declaration struct {
 	restartOnly bool
 	protected   bool // CONFIG SET needs enable-protected-configs
 	hidden      bool // CONFIG GET finds it only by its exact name
+	secret      bool
 	list        bool
 
 	parse func(args []string) error
@@ -95,9 +96,10 @@ func unused[T any](t *table, names, initial string, x syntax[T], reason string) 
 	return d
 }
 
-func (d *declaration) atStart() *declaration { d.restartOnly = true; return d }
-func (d *declaration) protect() *declaration { d.protected = true; return d }
-func (d *declaration) hide() *declaration    { d.hidden = true; return d }
+func (d *declaration) atStart() *declaration    { d.restartOnly = true; return d }
+func (d *declaration) protect() *declaration    { d.protected = true; return d }
+func (d *declaration) keepSecret() *declaration { d.secret = true; return d }
+func (d *declaration) hide() *declaration       { d.hidden = true; return d }
 
 func (t *table) find(name string) *declaration { return t.byName[strings.ToLower(name)] }
 
@@ -147,12 +149,13 @@ type Description struct {
 	Default   string // as CONFIG GET shows it
 	Live      bool   // CONFIG SET can change it
 	Protected bool   // but only where enable-protected-configs allows
+	Secret    bool   // its value is a password
 	List      bool   // it takes several words
 	Effective bool   // it has a meaning in Redkite
 }
 
 func (d *declaration) describe() Description {
-	return Description{Name: d.name, Default: d.initial, Live: !d.restartOnly, Protected: d.protected, List: d.list, Effective: d.section != ""}
+	return Description{Name: d.name, Default: d.initial, Live: !d.restartOnly, Protected: d.protected, Secret: d.secret, List: d.list, Effective: d.section != ""}
 }
 
 // Describe looks a setting up by any of its names, in any letter case.

@@ -35,11 +35,11 @@ func Load(args []string, stdin io.Reader) (*Store, error) {
 		}
 	}
 	if fromStdin {
-		lines, err := words.ReadLines(stdin)
+		text, err := words.ReadText(stdin)
 		if err != nil {
 			return nil, fmt.Errorf("standard input: %w", err)
 		}
-		if err := l.readLines("standard input", lines); err != nil {
+		if err := l.readLines("standard input", words.Lines(text)); err != nil {
 			return nil, err
 		}
 	}
@@ -94,13 +94,13 @@ func (l *loader) readFile(path string) error {
 	if l.included++; l.included > maxIncludes {
 		return fmt.Errorf("more than %d files are included", maxIncludes)
 	}
-	lines, err := words.ReadFile(path)
+	text, err := words.ReadFile(path)
 	if err != nil {
 		return fmt.Errorf("can't read config file %s: %w", path, err)
 	}
 	l.reading = append(l.reading, path)
 	defer func() { l.reading = l.reading[:len(l.reading)-1] }()
-	return l.readLines(path, lines)
+	return l.readLines(path, words.Lines(text))
 }
 
 func (l *loader) readLines(source string, lines []string) error {

@@ -23,11 +23,12 @@ func (st *Store) Rewrite() error {
 	if s.File == "" {
 		return ErrNoFile
 	}
-	lines, err := words.ReadFile(s.File)
+	text, err := words.ReadFile(s.File)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if lines, err = rewrite(s, lines); err != nil {
+	lines, err := rewrite(s, words.Lines(text))
+	if err != nil {
 		return err
 	}
 	return words.WriteFile(s.File, lines)

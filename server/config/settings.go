@@ -36,6 +36,7 @@ type Settings struct {
 	RequirePass            string
 	RequirePassFile        string
 	OperatorPassFile       string
+	PassFileOverlap        time.Duration
 	ACLFile                string
 	ACLLogMaxLen           int
 	ACLPubSubDefault       ChannelDefault

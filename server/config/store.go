@@ -151,7 +151,10 @@ func (st *Store) change(edit func(next *Settings) error) error {
 }
 
 // Pair is a setting's name and its value.
-type Pair struct{ Name, Value string }
+type Pair struct {
+	Name, Value string
+	Secret      bool
+}
 
 // Get is CONFIG GET: the settings that any of the glob patterns matches, each name once.
 func (st *Store) Get(patterns ...string) []Pair {
@@ -161,7 +164,7 @@ func (st *Store) Get(patterns ...string) []Pair {
 	add := func(name string, d *declaration) {
 		if key := strings.ToLower(name); !seen[key] {
 			seen[key] = true
-			pairs = append(pairs, Pair{Name: name, Value: d.get()})
+			pairs = append(pairs, Pair{Name: name, Value: d.get(), Secret: d.secret})
 		}
 	}
 	for _, pattern := range patterns {

@@ -12,32 +12,36 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxFileSize is the most that ReadLines reads.
+// MaxFileSize is the most that ReadText reads.
 const MaxFileSize = 64 << 20
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// ReadLines returns the lines of a file that a person may have saved, without
-// its byte order mark and its line ends.
-func ReadLines(r io.Reader) ([]string, error) {
+// ReadText returns a file that a person may have saved, without its byte order mark.
+func ReadText(r io.Reader) (string, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxFileSize+1))
-	switch {
-	case err != nil || len(text) == 0:
-		return nil, err
-	case len(text) > MaxFileSize:
-		return nil, fmt.Errorf("the file is larger than %d MiB", MaxFileSize>>20)
+	if len(text) > MaxFileSize {
+		return "", fmt.Errorf("the file is larger than %d MiB", MaxFileSize>>20)
 	}
-	return strings.Split(strings.TrimSuffix(lineEnds.Replace(string(text)), "\n"), "\n"), nil
+	return string(text), err
 }
 
-// ReadFile is ReadLines for the file at path.
-func ReadFile(path string) ([]string, error) {
+// ReadFile is ReadText for the file at path.
+func ReadFile(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	defer file.Close()
-	return ReadLines(file)
+	return ReadText(file)
+}
+
+// Lines splits text at line ends of any style, and drops them.
+func Lines(text string) []string {
+	if text == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(lineEnds.Replace(text), "\n"), "\n")
 }
 
 // IsComment reports whether line is blank or starts with #.

@@ -34,10 +34,10 @@ func TestJoinQuotesOnlyWhatNeedsIt(t *testing.T) {
 	}
 }
 
-func TestReadLines(t *testing.T) {
+func TestReadText(t *testing.T) {
 	for _, text := range []string{"a\n\nb", "a\r\n\r\nb\r\n", "a\r\rb\r", "\xef\xbb\xbfa\n\nb\n", "\xff\xfea\x00\n\x00\n\x00b\x00"} {
-		if got, err := ReadLines(strings.NewReader(text)); err != nil || !slices.Equal(got, []string{"a", "", "b"}) {
-			t.Errorf("ReadLines(%q) = %q, %v", text, got, err)
+		if got, err := ReadText(strings.NewReader(text)); err != nil || !slices.Equal(Lines(got), []string{"a", "", "b"}) {
+			t.Errorf("ReadText(%q) = %q, %v", text, got, err)
 		}
 	}
 }

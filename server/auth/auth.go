@@ -1,0 +1,154 @@
+// Package auth keeps a server's users in step with its settings and its password files.
+//
+// A server never starts without the password that it was told to read, and a running
+// one keeps its password when the file goes missing or empty.
+package auth
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"redkite.dev/redkite/server/acl"
+	"redkite.dev/redkite/server/config"
+	"redkite.dev/redkite/server/words"
+)
+
+// pollInterval is how often password files are read. Polling works on every file
+// system, and through the symbolic links that Kubernetes swaps in a Secret volume.
+const pollInterval = time.Second
+
+// Configure gives users what the settings say, now and after each change, and
+// follows the password files until ctx ends.
+func Configure(ctx context.Context, users *acl.Registry, store *config.Store, log *slog.Logger) error {
+	s := store.Current()
+	users.SetAllChannels(s.ACLPubSubDefault == config.AllChannels)
+	users.RequirePassword(s.RequirePass)
+	for _, file := range []*passwordFile{
+		{setting: "requirepass-file", path: s.Path(s.RequirePassFile), install: users.PinPasswords},
+		{setting: "operator-pass-file", path: s.Path(s.OperatorPassFile), install: users.SetOperator},
+	} {
+		if file.path == "" {
+			continue
+		}
+		if _, err := file.refresh(0); err != nil {
+			return err
+		}
+		go file.follow(ctx, store, log)
+	}
+	if err := loadUsers(users, s); err != nil {
+		return err
+	}
+
+	store.Watch(func(old, next *config.Settings) error {
+		if next.RequirePass != old.RequirePass && next.RequirePassFile != "" {
+			return &config.SetError{Name: "requirepass", Err: errors.New("the password comes from requirepass-file")}
+		}
+		return nil
+	})
+	// These cannot fail, and undoing one would not bring back the passwords that ACL SETUSER gave.
+	store.Notify(func(old, next *config.Settings) {
+		users.SetAllChannels(next.ACLPubSubDefault == config.AllChannels)
+		if next.RequirePass != old.RequirePass {
+			users.RequirePassword(next.RequirePass)
+		}
+	})
+	return nil
+}
+
+func loadUsers(users *acl.Registry, s *config.Settings) error {
+	if s.ACLFile != "" {
+		return users.LoadFile(s.Path(s.ACLFile))
+	}
+	// CONFIG REWRITE repeats in redis.conf a user that an included file declares, and its line is the newer.
+	file := func(where string) string { return where[:max(0, strings.LastIndexByte(where, ':'))] }
+	var definitions []acl.Definition
+	position := map[string]int{}
+	for _, line := range s.Users {
+		definition := acl.Definition{Words: line.Args, Where: line.Where}
+		if i, ok := position[line.Args[0]]; ok && file(definitions[i].Where) != file(line.Where) {
+			definitions[i] = definition
+			continue
+		}
+		position[line.Args[0]] = len(definitions)
+		definitions = append(definitions, definition)
+	}
+	return users.Replace(definitions)
+}
+
+// Rewrite is CONFIG REWRITE: it saves the settings, and the users unless they have a file of their own.
+func Rewrite(users *acl.Registry, store *config.Store) error {
+	err := store.Update(func(next *config.Settings) {
+		if next.Users = nil; next.ACLFile == "" {
+			for _, definition := range users.Definitions() {
+				next.Users = append(next.Users, config.Directive{Args: definition.Words})
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return store.Rewrite()
+}
+
+// passwordFile is a file that holds one password, which may be replaced.
+type passwordFile struct {
+	setting, path string
+	install       func(password string, others ...string)
+
+	current string
+	retired map[string]time.Time // when each earlier password was replaced
+}
+
+// refresh installs the file's password, and those replaced less than overlap ago.
+func (f *passwordFile) refresh(overlap time.Duration) (changed bool, err error) {
+	text, err := words.ReadFile(f.path)
+	password := strings.TrimRight(text, "\r\n")
+	switch {
+	case err != nil:
+		err = fmt.Errorf("%s: %w", f.setting, err)
+	case password == "":
+		err = fmt.Errorf("%s: %s is empty", f.setting, f.path)
+	case f.current == "":
+		f.current, f.retired, changed = password, map[string]time.Time{}, true
+	case f.current != password:
+		f.retired[f.current] = time.Now()
+		f.current, changed = password, true
+	}
+	var others []string
+	before := len(f.retired)
+	for old, since := range f.retired {
+		if time.Since(since) < overlap {
+			others = append(others, old)
+		} else {
+			delete(f.retired, old)
+		}
+	}
+	if changed || len(others) != before {
+		f.install(f.current, others...)
+	}
+	return changed, err
+}
+
+func (f *passwordFile) follow(ctx context.Context, store *config.Store, log *slog.Logger) {
+	failing := false
+	for tick := time.Tick(pollInterval); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+		overlap := store.Current().PassFileOverlap
+		changed, err := f.refresh(overlap)
+		if changed {
+			log.Info("password changed", "setting", f.setting, "overlap", overlap)
+		}
+		if err != nil && !failing {
+			log.Warn("keeping the present password", "error", err)
+		}
+		failing = err != nil
+	}
+}
