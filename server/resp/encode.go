@@ -1,0 +1,28 @@
+package resp
+
+import "strconv"
+
+// AppendHeader appends a type mark, a number and a line end.
+func AppendHeader(dst []byte, mark byte, n int64) []byte {
+	switch {
+	case uint64(n) < 10:
+		return append(dst, mark, '0'+byte(n), '\r', '\n')
+	case uint64(n) < 100:
+		return append(dst, mark, '0'+byte(n)/10, '0'+byte(n)%10, '\r', '\n')
+	}
+	return append(strconv.AppendInt(append(dst, mark), n, 10), '\r', '\n')
+}
+
+// AppendBulk appends a bulk string.
+func AppendBulk[T string | []byte](dst []byte, text T) []byte {
+	return append(append(AppendHeader(dst, '$', int64(len(text))), text...), '\r', '\n')
+}
+
+// AppendCommand appends a request.
+func AppendCommand[T string | []byte](dst []byte, args ...T) []byte {
+	dst = AppendHeader(dst, '*', int64(len(args)))
+	for _, arg := range args {
+		dst = AppendBulk(dst, arg)
+	}
+	return dst
+}
