@@ -1,0 +1,130 @@
+package hll
+
+import (
+	"fmt"
+	"slices"
+)
+
+// A run is neighbouring registers with one value. It is coded as 00xxxxxx for up to 64 zeros,
+// 01xxxxxx xxxxxxxx for more, and 1vvvvvxx for up to 4 registers with a value up to 32.
+type run struct {
+	value  uint8
+	length int
+}
+
+const (
+	longZerosTag   = 0x40
+	valueTag       = 0x80
+	maxShortZeros  = 64
+	maxValueRun    = 4
+	maxSparseValue = 32
+)
+
+// runAt returns the run at an offset and the offset after it. One that is cut short is too long to be valid.
+func (s Sketch) runAt(at int) (r run, next int) {
+	switch code := s[at]; {
+	case code >= valueTag:
+		return run{code>>2&31 + 1, int(code&3) + 1}, at + 1
+	case code < longZerosTag:
+		return run{0, int(code) + 1}, at + 1
+	case at+1 < len(s):
+		return run{0, int(code-longZerosTag)<<8 + int(s[at+1]) + 1}, at + 2
+	}
+	return run{0, registerCount + 1}, at + 1
+}
+
+func (r run) appendTo(b []byte) []byte {
+	switch n := r.length - 1; {
+	case r.length == 0:
+		return b
+	case r.value != 0:
+		return append(b, valueTag|(r.value-1)<<2|byte(n))
+	case r.length <= maxShortZeros:
+		return append(b, byte(n))
+	default:
+		return append(b, longZerosTag|byte(n>>8), byte(n))
+	}
+}
+
+func (s Sketch) raiseSparse(index int, value uint8, maxSparse int) (Sketch, bool, error) {
+	var r run
+	previous, at, next, end := headerSize, headerSize, headerSize, 0
+	for end <= index {
+		if previous, at = at, next; at >= len(s) {
+			return s, false, ErrCorrupt
+		}
+		r, next = s.runAt(at)
+		end += r.length
+	}
+	if r.length > registerCount {
+		return s, false, ErrCorrupt
+	}
+	if r.value >= value {
+		return s, false, nil
+	}
+	var room [5]byte
+	pieces := run{r.value, index - (end - r.length)}.appendTo(room[:0])
+	pieces = run{value, 1}.appendTo(pieces)
+	pieces = run{r.value, end - index - 1}.appendTo(pieces)
+	if growth := len(pieces) - (next - at); value > maxSparseValue || growth > 0 && len(s)+growth > maxSparse {
+		dense, err := s.ToDense()
+		if err != nil {
+			return s, false, err
+		}
+		return dense.raise(index, value, maxSparse)
+	}
+	return slices.Replace(s, at, next, pieces...).joinRuns(previous), true, nil
+}
+
+// joinRuns joins equal neighbours among the few runs from an offset on. Looking further would be
+// correct too, and give other bytes than Redis.
+func (s Sketch) joinRuns(at int) Sketch {
+	const steps = 5
+	for step := 0; step < steps && at < len(s); step++ {
+		r, next := s.runAt(at)
+		if r.value != 0 && next < len(s) {
+			if after, _ := s.runAt(next); after.value == r.value && r.length+after.length <= maxValueRun {
+				s[next] += byte(r.length)
+				s = slices.Delete(s, at, next)
+				continue
+			}
+		}
+		at = next
+	}
+	return s
+}
+
+// eachRun visits the runs of a sparse sketch, with the index of each one's first register.
+func (s Sketch) eachRun(visit func(index int, r run)) error {
+	index := 0
+	for at := headerSize; at < len(s); {
+		var r run
+		if r, at = s.runAt(at); index+r.length > registerCount {
+			return ErrCorrupt
+		}
+		visit(index, r)
+		index += r.length
+	}
+	if index != registerCount {
+		return ErrCorrupt
+	}
+	return nil
+}
+
+// Describe lists the runs of a sparse sketch as PFDEBUG DECODE does.
+func (s Sketch) Describe() []byte {
+	var text []byte
+	for at := headerSize; at < len(s); {
+		r, next := s.runAt(at)
+		switch {
+		case r.value != 0:
+			text = fmt.Appendf(text, " v:%d,%d", r.value, r.length)
+		case s[at] < longZerosTag:
+			text = fmt.Appendf(text, " z:%d", r.length)
+		default:
+			text = fmt.Appendf(text, " Z:%d", r.length)
+		}
+		at = next
+	}
+	return text[min(1, len(text)):]
+}
