@@ -1,0 +1,179 @@
+package keyspace
+
+import (
+	"container/list"
+	"slices"
+	"sync/atomic"
+
+	"redkite.dev/redkite/server/config"
+)
+
+// Notifier publishes keyspace events. It is called with the key's partition locked.
+type Notifier interface {
+	Notify(tx *Tx, key []byte, event string)
+}
+
+// Tracker serves client-side caching. It is called with the key's partition locked.
+type Tracker interface {
+	KeyChanged(tx *Tx, k *Key)
+	Flushed(tx *Tx)
+}
+
+// SetNotifier is called before the keyspace is used.
+func (ks *Keyspace) SetNotifier(n Notifier) { ks.notifier = n }
+
+// SetTracker sets or, with nil, removes the Tracker. The Tx has to be exclusive.
+func (tx *Tx) SetTracker(t Tracker) {
+	tx.assertExclusive()
+	tx.ks.tracker = t
+}
+
+type observedKey struct {
+	db   int
+	name string
+}
+
+// observers are those who watch or wait for one key.
+type observers struct {
+	id      observedKey
+	key     Key
+	watches []*Watch
+	waiters list.List // of *Waiter, in order of arrival
+	isReady bool
+
+	// What the waiters need, which only grows until the last has left.
+	needs            partitionSet
+	chains, onDelete bool
+}
+
+// Changed is what a handler calls after it changes a key: it counts the change, and tells the key's
+// observers and the subscribers of keyspace events.
+func (tx *Tx) Changed(k *Key, class config.Events, event string) {
+	tx.stats.Changes++
+	tx.Signal(k)
+	tx.Notify(k, class, event)
+}
+
+// Notify only publishes a keyspace event.
+func (tx *Tx) Notify(k *Key, class config.Events, event string) {
+	if tx.events&class != 0 {
+		tx.notify(k, event)
+	}
+}
+
+func (tx *Tx) notify(k *Key, event string) {
+	tx.holdPushes()
+	tx.ks.notifier.Notify(tx, k.Name, event)
+}
+
+// holdPushes makes what is pushed from now on wait for this transaction's effects.
+func (tx *Tx) holdPushes() {
+	if tx.Journalled() {
+		tx.openEffects()
+	}
+}
+
+// Signal only tells those who watch, wait for or cache a key that it changed.
+func (tx *Tx) Signal(k *Key) {
+	if len(tx.ks.partitions[k.Partition()].observed) > 0 {
+		if o := tx.observersOf(tx.index, k); o != nil {
+			o.spoilWatches()
+			tx.markReady(o)
+		}
+	}
+	if tx.ks.tracker != nil {
+		tx.holdPushes()
+		tx.ks.tracker.KeyChanged(tx, k)
+	}
+}
+
+// Wake only has the key's waiters look again.
+func (tx *Tx) Wake(k *Key) {
+	if o := tx.observersOf(tx.index, k); o != nil {
+		tx.markReady(o)
+	}
+}
+
+func (tx *Tx) observersOf(db int, k *Key) *observers {
+	return tx.ks.partitions[k.Partition()].observed[observedKey{db, string(k.Name)}]
+}
+
+func (tx *Tx) addObservers(db int, k *Key) *observers {
+	o := tx.observersOf(db, k)
+	if o == nil {
+		p := &tx.ks.partitions[k.Partition()]
+		if p.observed == nil {
+			p.observed = map[observedKey]*observers{}
+		}
+		o = &observers{id: observedKey{db, string(k.Name)}, key: *k}
+		o.key.Name = slices.Clone(k.Name)
+		p.observed[o.id] = o
+	}
+	return o
+}
+
+func (tx *Tx) dropIfUnobserved(o *observers) {
+	if len(o.watches) == 0 && o.waiters.Len() == 0 {
+		delete(tx.ks.partitions[o.key.Partition()].observed, o.id)
+	}
+}
+
+func (ks *Keyspace) allObservers(yield func(*observers) bool) {
+	for i := range ks.partitions {
+		for _, o := range ks.partitions[i].observed {
+			if !yield(o) {
+				return
+			}
+		}
+	}
+}
+
+// Observed returns how many keys are watched, and how many are waited for. The Tx has to be exclusive.
+func (tx *Tx) Observed() (watched, awaited int) {
+	tx.assertExclusive()
+	for o := range tx.ks.allObservers {
+		watched, awaited = watched+min(len(o.watches), 1), awaited+min(o.waiters.Len(), 1)
+	}
+	return watched, awaited
+}
+
+// Watch is the keys that one client watches. The zero value has none.
+type Watch struct {
+	spoiled atomic.Bool
+	of      []*observers
+	keys    []Key
+}
+
+func (o *observers) spoilWatches() {
+	for _, w := range o.watches {
+		w.spoiled.Store(true)
+	}
+}
+
+// Keys returns the keys that have to be locked for Unwatch.
+func (w *Watch) Keys() []Key { return w.keys }
+
+// Spoiled reports whether a key is known to have changed.
+func (w *Watch) Spoiled() bool { return w.spoiled.Load() }
+
+// Watch adds a key in the selected database.
+func (tx *Tx) Watch(w *Watch, k *Key) {
+	tx.Peek(k) // a key that has expired already does not count as changed later
+	if o := tx.addObservers(tx.index, k); !slices.Contains(o.watches, w) {
+		o.watches = append(o.watches, w)
+		w.of, w.keys = append(w.of, o), append(w.keys, o.key)
+	}
+}
+
+// Unwatch forgets every key, and reports whether none changed or expired while it was watched.
+func (tx *Tx) Unwatch(w *Watch) (unchanged bool) {
+	defer tx.Select(tx.index)
+	for _, o := range w.of {
+		tx.Select(o.id.db)
+		tx.Peek(&o.key)
+		o.watches = slices.DeleteFunc(o.watches, func(other *Watch) bool { return other == w })
+		tx.dropIfUnobserved(o)
+	}
+	w.of, w.keys = nil, nil
+	return !w.spoiled.Swap(false)
+}

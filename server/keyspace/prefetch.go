@@ -1,0 +1,123 @@
+package keyspace
+
+import (
+	"redkite.dev/redkite/server/arena"
+	"redkite.dev/redkite/server/table"
+	"redkite.dev/redkite/server/types"
+)
+
+// MaxPrefetch is the most keys, and members, that one Prefetch looks at. More would push the first
+// out of the cache before they are used.
+const MaxPrefetch = 128
+
+// Member is a member that a command is about to look up in the value of the key with this index.
+type Member struct {
+	Key  int
+	Name []byte
+}
+
+// Prefetcher overlaps the cache misses of a batch of commands. It takes no lock, and whatever it reads
+// is only a hint. The zero value is ready.
+type Prefetcher struct {
+	hashes [MaxPrefetch]uint64
+	items  [MaxPrefetch]arena.Ref
+	tables [MaxPrefetch]arena.Ref
+	lines  [3 * MaxPrefetch]arena.Ref
+}
+
+// Prefetch loads, in rounds, the buckets of keys, their entries, their values, and members of those.
+func (p *Prefetcher) Prefetch(tx *Tx, index int, keys []Key, members []Member) {
+	ks := tx.ks
+	db := ks.dbs[index].Load()
+	if db == nil {
+		return
+	}
+	keys = keys[:min(len(keys), MaxPrefetch)]
+	items := p.items[:len(keys)]
+	for i := range keys {
+		p.hashes[i] = keys[i].hash
+		items[i] = table.HintBucket(db.shardRef(keys[i].Partition()), keys[i].hash)
+	}
+	arena.PrefetchAll(items)
+	if severalCores := len(ks.lanes) > 2; severalCores && !tx.exclusive {
+		for i := range keys {
+			arena.PrefetchPointer(&ks.partitions[keys[i].Partition()])
+		}
+	}
+	if tx.journalled {
+		for i := range keys {
+			arena.PrefetchPointer(&ks.writes[keys[i].slot])
+		}
+	}
+	p.bucketsToItems(items)
+
+	lines := p.lines[:0]
+	for i, item := range items {
+		p.tables[i] = 0
+		if item == 0 {
+			continue
+		}
+		at := item + arena.Ref(table.KeySize(len(keys[i].Name)))
+		if header := *arena.Peek[uint32](at); header&(typeMask|flagLongString) != 0 {
+			root := *arena.Peek[arena.Ref](at + arena.Ref(payloadOffset(header)))
+			lines = append(lines, root, root+64, root+128)
+			items[i], p.tables[i] = arena.Ref(header&typeMask), root
+		}
+	}
+	if len(lines) > 0 {
+		arena.PrefetchAll(lines)
+		p.prefetchMembers(members, len(keys))
+	}
+}
+
+// bucketsToItems replaces each home bucket with the item that its hash is likely to find, or zero,
+// and prefetches those.
+func (p *Prefetcher) bucketsToItems(places []arena.Ref) {
+	const shortItem = 47 // the last byte of most
+	var pushedOn [MaxPrefetch]uint8
+	retries, lines := pushedOn[:0], p.lines[:0]
+	for i, home := range places {
+		item, following := table.HintItem(home, p.hashes[i])
+		if places[i] = item; item != 0 {
+			lines = append(lines, item, item+shortItem)
+		} else if following != 0 {
+			places[i], lines, retries = following, append(lines, following), append(retries, uint8(i))
+		}
+	}
+	arena.PrefetchAll(lines)
+	if lines = lines[:0]; len(retries) > 0 {
+		for _, i := range retries {
+			places[i], _ = table.HintItem(places[i], p.hashes[i])
+			lines = append(lines, places[i], places[i]+shortItem)
+		}
+		arena.PrefetchAll(lines)
+	}
+}
+
+// indexed has the types whose large values keep a table.
+var indexed = func() (all [typeMask + 1]types.Indexed) {
+	for t := range ops {
+		all[t], _ = ops[t].(types.Indexed)
+	}
+	return all
+}()
+
+// prefetchMembers finds each key's type in items and its root in tables.
+func (p *Prefetcher) prefetchMembers(members []Member, keys int) {
+	var buffer [MaxPrefetch]arena.Ref
+	buckets := buffer[:0]
+	for _, m := range members[:min(len(members), MaxPrefetch)] {
+		if m.Key >= keys || p.tables[m.Key] == 0 || indexed[p.items[m.Key]] == nil {
+			continue
+		}
+		if t := indexed[p.items[m.Key]].HintTable(p.tables[m.Key]); t != 0 {
+			hash := table.Hash(m.Name)
+			p.hashes[len(buckets)] = hash
+			buckets = append(buckets, table.HintBucket(t, hash))
+		}
+	}
+	if len(buckets) > 0 {
+		arena.PrefetchAll(buckets)
+		p.bucketsToItems(buckets)
+	}
+}
