@@ -99,19 +99,11 @@ func TestLegacyContainers(t *testing.T) {
 			}
 			return got
 		},
-		"intset": func(d *Decoder) (got []string) {
-			for member := range d.Intset() {
-				got = append(got, string(appendInt(nil, member)))
-			}
-			return got
-		},
 	}
 	for _, c := range []struct{ kind, bytes, want string }{
 		{"ziplist", "1c000000 16000000 0400 00 026162 04 f3 02 c0feff 02 f0000080 ff", ""},
 		{"ziplist", "1a000000 14000000 0400 00 026162 04 f3 02 c0feff 04 f0000080 ff", "ab 2 -2 -8388608"},
 		{"zipmap", "02 0161 0102 62 0000 026364 0000 ff", "a b cd "},
-		{"intset", "02000000 02000000 ffff 0500", "-1 5"},
-		{"intset", "02000000 02000000 0500 0500", ""},
 	} {
 		blob := unhex(t, c.bytes)
 		for size := range len(blob) + 1 {

@@ -4,6 +4,8 @@ import (
 	"redkite.dev/redkite/server/arena"
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/types"
+	"redkite.dev/redkite/server/types/hash"
+	"redkite.dev/redkite/server/types/set"
 )
 
 // codec is how one type other than string is written and read.
@@ -16,11 +18,11 @@ type codec struct {
 var codecs = [types.Count]codec{
 	types.List: {},
 
-	types.Set: {},
+	types.Set: {encodeSet, decodeSet, set.Ops{}.Free},
 
 	types.SortedSet: {},
 
-	types.Hash: {},
+	types.Hash: {encodeHash, decodeHash, hash.Ops{}.Free},
 
 	types.Stream: {},
 

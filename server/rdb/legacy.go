@@ -96,26 +96,3 @@ func (d *Decoder) Zipmap() iter.Seq2[[]byte, []byte] {
 		}
 	}
 }
-
-// Intset yields the members of an intset, which it checks to be strictly ascending.
-func (d *Decoder) Intset() iter.Seq[int64] {
-	return func(yield func(int64) bool) {
-		z := Decoder{data: d.String()}
-		width, count := int(binary.LittleEndian.Uint32(z.Raw(4))), int(binary.LittleEndian.Uint32(z.Raw(4)))
-		if !z.OK() || width != 2 && width != 4 && width != 8 || count*width != z.Remaining() {
-			d.Failf("damaged intset")
-			return
-		}
-		var previous int64
-		for i := range count {
-			member := signed(z.Raw(width))
-			if i > 0 && member <= previous {
-				d.Failf("intset out of order")
-				return
-			}
-			if previous = member; !yield(member) {
-				return
-			}
-		}
-	}
-}

@@ -10,6 +10,7 @@ package hash
 
 import (
 	"redkite.dev/redkite/server/arena"
+	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/table"
 	"redkite.dev/redkite/server/types/listpack"
 	"redkite.dev/redkite/server/types/sample"
@@ -19,6 +20,11 @@ import (
 type Limits struct {
 	Entries int
 	Value   int
+}
+
+// LimitsOf returns the limits in force.
+func LimitsOf(s *config.Settings) Limits {
+	return Limits{s.HashMaxListpackEntries, s.HashMaxListpackValue}
 }
 
 // Encoding is how a hash is stored.
@@ -104,18 +110,11 @@ func (h Hash) Get(field []byte, scratch *listpack.Scratch) (value []byte, deadli
 	return p.At(p.Next(at)).Bytes(scratch), s.deadlineAt(at), true
 }
 
-// SetAll sets fields and values that alternate, and returns how many fields were new. As in Redis,
-// their number alone can decide the encoding.
-func (h Hash) SetAll(pairs [][]byte, deadline int64, limits Limits) (added int) {
-	if len(pairs)/2 > limits.Entries && h.Encoding() != Hashtable {
-		h.toTable(len(pairs) / 2)
+// Expect prepares for n fields that are about to be set. As in Redis, their number alone can decide the encoding.
+func (h Hash) Expect(n int, limits Limits) {
+	if n > limits.Entries && h.Encoding() != Hashtable {
+		h.toTable(n)
 	}
-	for i := 0; i < len(pairs); i += 2 {
-		if h.Set(pairs[i], pairs[i+1], deadline, limits) {
-			added++
-		}
-	}
-	return added
 }
 
 // Set gives a field a value and a deadline, and reports whether it is new. Neither may be a view of the hash.
@@ -299,6 +298,3 @@ func (h Hash) Scan(cursor uint64, visit func(Entry)) (next uint64) {
 	}
 	return 0
 }
-
-// Bytes returns a view of a listpack or a listpackex as Redis stores it.
-func (h Hash) Bytes() []byte { return h.small().pack() }

@@ -2,7 +2,6 @@ package set
 
 import (
 	"encoding/binary"
-	"errors"
 
 	"redkite.dev/redkite/server/arena"
 )
@@ -12,9 +11,6 @@ import (
 type intset []byte
 
 const intsetHeader = 8
-
-// ErrMalformedIntset is the error of FromIntset.
-var ErrMalformedIntset = errors.New("malformed intset")
 
 func viewIntset(r arena.Ref) intset {
 	header := intset(r.Bytes(intsetHeader))

@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"redkite.dev/redkite/server/arena"
+	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/numeric"
 	"redkite.dev/redkite/server/table"
 	"redkite.dev/redkite/server/types/listpack"
@@ -22,6 +23,11 @@ type Limits struct {
 	IntsetEntries   int
 	ListpackEntries int
 	ListpackValue   int
+}
+
+// LimitsOf returns the limits in force.
+func LimitsOf(s *config.Settings) Limits {
+	return Limits{s.SetMaxIntsetEntries, s.SetMaxListpackEntries, s.SetMaxListpackValue}
 }
 
 // Encoding is how a set is stored.
@@ -97,17 +103,20 @@ func (s Set) Contains(member []byte) bool {
 	return found
 }
 
-// AddAll adds members, and returns how many were new. As in Redis, their number alone can decide the encoding.
-func (s Set) AddAll(members [][]byte, limits Limits) (added int) {
-	if n := len(members); n > 1 {
-		switch encoding := s.Encoding(); {
-		case encoding == Empty && n <= limits.IntsetEntries && listpack.Of(members[0]).IsInt():
-		case encoding == Empty && n <= limits.ListpackEntries:
-			listpack.Append(s.root)
-		case encoding == Empty, encoding == Intset && n > limits.IntsetEntries, encoding == Listpack && n > limits.ListpackEntries:
-			s.toTable(n)
-		}
+// Expect prepares for n members that are about to be added. As in Redis, their number alone can decide the encoding.
+func (s Set) Expect(n int, first []byte, limits Limits) {
+	switch encoding := s.Encoding(); {
+	case n == 1, encoding == Empty && n <= limits.IntsetEntries && listpack.Of(first).IsInt():
+	case encoding == Empty && n <= limits.ListpackEntries:
+		listpack.Append(s.root)
+	case encoding == Empty, encoding == Intset && n > limits.IntsetEntries, encoding == Listpack && n > limits.ListpackEntries:
+		s.toTable(n)
 	}
+}
+
+// AddAll adds members, and returns how many were new.
+func (s Set) AddAll(members [][]byte, limits Limits) (added int) {
+	s.Expect(len(members), members[0], limits)
 	for _, member := range members {
 		if s.Add(member, limits) {
 			added++
