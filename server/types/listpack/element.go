@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"strconv"
+
+	"redkite.dev/redkite/server/numeric"
 )
 
 // The first byte of an element says how the rest is laid out.
@@ -40,7 +42,7 @@ func Of(b []byte) Element {
 		return Element{text: []byte{}}
 	}
 	if b[0] <= '9' && len(b) <= MaxDigits {
-		if n, err := strconv.ParseInt(string(b), 10, 64); err == nil && strconv.FormatInt(n, 10) == string(b) {
+		if n, ok := numeric.ParseInt(b); ok {
 			return Element{integer: n}
 		}
 	}
