@@ -4,8 +4,10 @@ import (
 	"redkite.dev/redkite/server/arena"
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/types"
+	"redkite.dev/redkite/server/types/bloom"
 	"redkite.dev/redkite/server/types/hash"
 	"redkite.dev/redkite/server/types/set"
+	"redkite.dev/redkite/server/types/zset"
 )
 
 // codec is how one type other than string is written and read.
@@ -20,13 +22,13 @@ var codecs = [types.Count]codec{
 
 	types.Set: {encodeSet, decodeSet, set.Ops{}.Free},
 
-	types.SortedSet: {},
+	types.SortedSet: {encodeSortedSet, decodeSortedSet, zset.Ops{}.Free},
 
 	types.Hash: {encodeHash, decodeHash, hash.Ops{}.Free},
 
 	types.Stream: {},
 
-	types.Bloom: {},
+	types.Bloom: {encodeBloom, decodeBloom, bloom.Ops{}.Free},
 }
 
 // Value is a key's value: Bytes if it is a string, and otherwise the tree under Root.

@@ -131,3 +131,9 @@ func (f Filter) Write(offset int64, data []byte) error {
 	}
 	return nil
 }
+
+// IsChunk reports whether size bytes from an offset are exactly one chunk.
+func (f Filter) IsChunk(offset int64, size int) bool {
+	l, at := f.locate(offset)
+	return l != nil && at%ChunkSize == 0 && size == l.chunkSize(at/ChunkSize)
+}
