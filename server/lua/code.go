@@ -8,11 +8,18 @@ import (
 )
 
 // instruction works on the registers a, b and c. By opcode, k is a constant, a jump target or a count.
-type instruction struct {
-	op      opcode
-	a, b, c uint8
-	k       int32
+// It is one word so that the interpreter can hold it in one machine register.
+type instruction uint64
+
+func newInstruction(op opcode, a, b, c uint8, k int32) instruction {
+	return instruction(op) | instruction(a)<<8 | instruction(b)<<16 | instruction(c)<<24 | instruction(uint32(k))<<32
 }
+
+func (in instruction) op() opcode { return opcode(in) }
+func (in instruction) a() uint8   { return uint8(in >> 8) }
+func (in instruction) b() uint8   { return uint8(in >> 16) }
+func (in instruction) c() uint8   { return uint8(in >> 24) }
+func (in instruction) k() int     { return int(in >> 32) }
 
 type opcode uint8
 

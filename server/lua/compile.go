@@ -84,7 +84,7 @@ func (u *unit) function(tree *syntax.Function) *Proto {
 }
 
 func (g *generator) emit(op opcode, a, b, c int, k int32) int {
-	g.code = append(g.code, instruction{op, uint8(a), uint8(b), uint8(c), k})
+	g.code = append(g.code, newInstruction(op, uint8(a), uint8(b), uint8(c), k))
 	g.lines = append(g.lines, int32(g.line))
 	return len(g.code) - 1
 }
@@ -94,7 +94,7 @@ func (g *generator) here() int32 { return int32(len(g.code)) }
 // land makes jumps go to the next instruction.
 func (g *generator) land(jumps ...int) {
 	for _, pc := range jumps {
-		g.code[pc].k = g.here()
+		g.code[pc] |= newInstruction(0, 0, 0, 0, g.here())
 	}
 }
 

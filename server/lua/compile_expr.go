@@ -388,7 +388,7 @@ func (g *generator) table(e *syntax.Table) int {
 	if items > stored {
 		flush(items - stored)
 	}
-	g.code[create].b, g.code[create].k = uint8(bits.Len(uint(nodesFor(fields)))), int32(coarse(items))
+	g.code[create] = newInstruction(opNewTable, uint8(t), uint8(bits.Len(uint(nodesFor(fields)))), 0, int32(coarse(items)))
 	return t
 }
 

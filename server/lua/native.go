@@ -73,8 +73,8 @@ func (s *State) ArgError(i int, problem string) {
 	if s.depth >= 2 {
 		if caller := &s.frames[s.depth-2]; caller.function.proto != nil {
 			p, pc := caller.function.proto, caller.pc-1
-			if in := p.code[pc]; in.op == opCall || in.op == opTailCall || in.op == opIterate {
-				if callee, ok := p.operand(pc, in.a); ok {
+			if in := p.code[pc]; in.op() == opCall || in.op() == opTailCall || in.op() == opIterate {
+				if callee, ok := p.operand(pc, in.a()); ok {
 					if name = callee.name; callee.sort == methodName {
 						i--
 					}

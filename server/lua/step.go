@@ -2,13 +2,13 @@ package lua
 
 // step runs one instruction of frame f in full. Anything here may call Lua code, which may move the
 // stack and the frames, so results are stored by index.
-func (s *State) step(f *frame, in *instruction) {
+func (s *State) step(f *frame, in instruction) {
 	p, base := f.function.proto, int(f.base)
 	r := (*[window]Value)(s.stack[base:])
-	a := base + int(in.a)
+	a := base + int(in.a())
 
 	// These may end a list of values that is open up to the top.
-	switch in.op {
+	switch in.op() {
 	case opCall, opTailCall, opReturn, opSetList:
 		s.stepOnList(in, a)
 		return
@@ -16,37 +16,37 @@ func (s *State) step(f *frame, in *instruction) {
 
 	s.top = base + p.registers
 	var result Value
-	switch in.op {
+	switch in.op() {
 	case opGetGlobal:
-		result = s.field(s.Globals.Value(), p.constants[in.k], unnamed)
+		result = s.field(s.Globals.Value(), p.constants[in.k()], unnamed)
 	case opGetField:
-		result = s.field(r[in.b], p.constants[in.k], in.b)
+		result = s.field(r[in.b()], p.constants[in.k()], in.b())
 	case opMethod:
-		object := r[in.b]
-		result = s.field(object, p.constants[in.k], in.b)
+		object := r[in.b()]
+		result = s.field(object, p.constants[in.k()], in.b())
 		s.stack[a+1] = object
 	case opGetItem:
-		result = s.index(r[in.b], Int(int(in.k)), in.b)
+		result = s.index(r[in.b()], Int(in.k()), in.b())
 	case opGetIndex:
-		result = s.index(r[in.b], r[in.c], in.b)
+		result = s.index(r[in.b()], r[in.c()], in.b())
 	case opAdd, opSub, opMul, opDiv, opMod, opPow:
-		result = s.arithmetic(in.op, r[in.b], r[in.c], in.b, in.c)
+		result = s.arithmetic(in.op(), r[in.b()], r[in.c()], in.b(), in.c())
 	case opAddK, opSubK, opMulK, opDivK, opModK, opPowK:
-		result = s.arithmetic(in.op-opAddK+opAdd, r[in.b], p.constants[in.k], in.b, unnamed)
+		result = s.arithmetic(in.op()-opAddK+opAdd, r[in.b()], p.constants[in.k()], in.b(), unnamed)
 	case opNegate:
-		result = s.arithmetic(opNegate, r[in.b], r[in.b], in.b, in.b)
+		result = s.arithmetic(opNegate, r[in.b()], r[in.b()], in.b(), in.b())
 	case opLength:
-		if !r[in.b].isTable() {
-			s.failOperand("get length of", r[in.b], in.b)
+		if !r[in.b()].isTable() {
+			s.failOperand("get length of", r[in.b()], in.b())
 		}
-		result = Int(r[in.b].table().Len())
+		result = Int(r[in.b()].table().Len())
 	case opConcat:
-		result = s.concat(base, int(in.b), int(in.c))
+		result = s.concat(base, int(in.b()), int(in.c()))
 	case opNewTable:
-		result = s.NewTable(int(in.k), 1<<in.b>>1).Value()
+		result = s.NewTable(in.k(), 1<<in.b()>>1).Value()
 	case opNewCell:
 		slot := &s.values.take(s, 1)[0]
-		*slot = r[in.a]
+		*slot = r[in.a()]
 		result = cellValue(slot, s.run)
 	case opPackArg:
 		t := s.NewTable(int(f.varargs), 1)
@@ -60,26 +60,26 @@ func (s *State) step(f *frame, in *instruction) {
 	s.stack[a] = result
 }
 
-func (s *State) stepForEffect(f *frame, in *instruction, r *[window]Value) {
+func (s *State) stepForEffect(f *frame, in instruction, r *[window]Value) {
 	constants := f.function.proto.constants
 	var outcome bool
-	switch in.op {
+	switch in.op() {
 	case opEqual:
-		outcome = s.equal(r[in.a], r[in.b])
+		outcome = s.equal(r[in.a()], r[in.b()])
 	case opEqualK:
-		outcome = RawEqual(r[in.a], constants[in.b])
+		outcome = RawEqual(r[in.a()], constants[in.b()])
 	case opLess:
-		outcome = s.Less(r[in.a], r[in.b])
+		outcome = s.Less(r[in.a()], r[in.b()])
 	case opLessK:
-		outcome = s.Less(r[in.a], constants[in.b])
+		outcome = s.Less(r[in.a()], constants[in.b()])
 	case opGreaterK:
-		outcome = s.Less(constants[in.b], r[in.a])
+		outcome = s.Less(constants[in.b()], r[in.a()])
 	case opLessEqual:
-		outcome = s.lessEqual(r[in.a], r[in.b])
+		outcome = s.lessEqual(r[in.a()], r[in.b()])
 	case opLessEqualK:
-		outcome = s.lessEqual(r[in.a], constants[in.b])
+		outcome = s.lessEqual(r[in.a()], constants[in.b()])
 	case opGreaterEqualK:
-		outcome = s.lessEqual(constants[in.b], r[in.a])
+		outcome = s.lessEqual(constants[in.b()], r[in.a()])
 	default:
 		s.stepStatement(f, in, r)
 		return
@@ -88,60 +88,60 @@ func (s *State) stepForEffect(f *frame, in *instruction, r *[window]Value) {
 	f.pc = int32(in.branch(outcome, int(f.pc)))
 }
 
-func (s *State) stepStatement(f *frame, in *instruction, r *[window]Value) {
+func (s *State) stepStatement(f *frame, in instruction, r *[window]Value) {
 	p := f.function.proto
-	switch in.op {
+	switch in.op() {
 	case opSetGlobal:
-		s.setIndex(s.Globals.Value(), p.constants[in.k], r[in.a], unnamed)
+		s.setIndex(s.Globals.Value(), p.constants[in.k()], r[in.a()], unnamed)
 	case opSetField:
-		if t := r[in.b].Table(); t != nil {
-			t.getShared(p.constants[in.k])
+		if t := r[in.b()].Table(); t != nil {
+			t.getShared(p.constants[in.k()])
 		}
-		s.setIndex(r[in.b], p.constants[in.k], r[in.a], in.b)
+		s.setIndex(r[in.b()], p.constants[in.k()], r[in.a()], in.b())
 	case opSetIndex:
-		s.setIndex(r[in.b], r[in.c], r[in.a], in.b)
+		s.setIndex(r[in.b()], r[in.c()], r[in.a()], in.b())
 	case opLoop, opForLoop:
 		s.poll()
 		f.pc--
 	case opForPrepare:
-		s.prepareFor(r[in.a:][:3])
-		f.pc = in.k
+		s.prepareFor(r[in.a():][:3])
+		f.pc = int32(in.k())
 	case opIterate:
-		if s.iterate(int(f.base)+int(in.a), in) {
-			s.frames[s.depth-1].pc = in.k
+		if s.iterate(int(f.base)+int(in.a()), in) {
+			s.frames[s.depth-1].pc = int32(in.k())
 		}
 	case opClosure:
-		s.closure(p.children[in.k], f.function.Upvalues, r, in.a)
+		s.closure(p.children[in.k()], f.function.Upvalues, r, in.a())
 	case opVararg:
-		s.vararg(f, int(f.base)+int(in.a), int(in.c)-1)
+		s.vararg(f, int(f.base)+int(in.a()), int(in.c())-1)
 	}
 }
 
-func (s *State) stepOnList(in *instruction, a int) {
-	if in.op == opReturn {
-		if in.b != 0 {
-			s.top = a + int(in.b) - 1
+func (s *State) stepOnList(in instruction, a int) {
+	if in.op() == opReturn {
+		if in.b() != 0 {
+			s.top = a + int(in.b()) - 1
 		}
 		s.leaveFrame(a, s.top-a)
 		return
 	}
-	if in.b != 0 {
-		s.top = a + int(in.b)
+	if in.b() != 0 {
+		s.top = a + int(in.b())
 	}
 	s.Work(s.top - a)
-	switch in.op {
+	switch in.op() {
 	case opCall:
-		s.enter(a, int(in.c)-1, in.a)
+		s.enter(a, int(in.c())-1, in.a())
 	case opTailCall:
-		s.tailCall(a, in.a)
+		s.tailCall(a, in.a())
 	case opSetList:
 		t, items := s.stack[a].table(), s.stack[a+1:s.top]
 		// A coroutine may have left the table half built in an earlier run.
 		s.willWrite(t)
-		if last := int(in.k) + len(items); last > len(t.array) {
+		if last := in.k() + len(items); last > len(t.array) {
 			s.resize(t, last, len(t.nodes))
 		}
-		copy(t.array[in.k:], items)
+		copy(t.array[in.k():], items)
 	}
 }
 
@@ -157,10 +157,10 @@ func (s *State) prepareFor(state []Value) {
 }
 
 // iterate starts the next round of a generic for loop, and reports whether there is one.
-func (s *State) iterate(a int, in *instruction) bool {
+func (s *State) iterate(a int, in instruction) bool {
 	s.Work(1)
 	const control, position, variables = 2, 3, 4
-	loop, count := s.stack[a:], int(in.c)
+	loop, count := s.stack[a:], int(in.c())
 	if f, t := loop[0].Function(), loop[1].Table(); f != nil && t != nil && count <= 2 {
 		key, value := loop[control], Nil
 		switch {

@@ -371,11 +371,13 @@ func (s *State) regrow(t *Table, extra Value) {
 			indexes++
 		}
 	}
-	for i, value := range t.array[:min(len(t.array), 1<<maxArrayBits)] {
-		if !value.IsNil() {
-			byWidth[bits.Len(uint(i))]++
-			indexes++
+	for width := 0; width <= maxArrayBits && 1<<width/2 < len(t.array); width++ {
+		used := 0
+		for _, value := range t.array[1<<width/2 : min(1<<width, len(t.array))] {
+			used += flag(!value.IsNil())
 		}
+		byWidth[width] = int32(used)
+		indexes += used
 	}
 	entries = indexes + max(0, len(t.array)-1<<maxArrayBits)
 	for i := range t.nodes {
