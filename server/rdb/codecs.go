@@ -6,7 +6,9 @@ import (
 	"redkite.dev/redkite/server/types"
 	"redkite.dev/redkite/server/types/bloom"
 	"redkite.dev/redkite/server/types/hash"
+	"redkite.dev/redkite/server/types/list"
 	"redkite.dev/redkite/server/types/set"
+	"redkite.dev/redkite/server/types/stream"
 	"redkite.dev/redkite/server/types/zset"
 )
 
@@ -18,7 +20,7 @@ type codec struct {
 }
 
 var codecs = [types.Count]codec{
-	types.List: {},
+	types.List: {encodeList, decodeList, list.Ops{}.Free},
 
 	types.Set: {encodeSet, decodeSet, set.Ops{}.Free},
 
@@ -26,7 +28,7 @@ var codecs = [types.Count]codec{
 
 	types.Hash: {encodeHash, decodeHash, hash.Ops{}.Free},
 
-	types.Stream: {},
+	types.Stream: {encodeStream, decodeStream, stream.Ops{}.Free},
 
 	types.Bloom: {encodeBloom, decodeBloom, bloom.Ops{}.Free},
 }

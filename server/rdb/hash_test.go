@@ -133,13 +133,13 @@ func storedHashesAndSets(t testing.TB) []storedCase {
 }
 
 // decodedText also checks that what it decodes survives saving, and that nothing leaks.
-func decodedText(t *testing.T, form Form, body []byte) string {
+func decodedText(t *testing.T, form Form, body []byte, show func(Value) string) string {
 	before := arena.Measure().Used
 	v := NewDecoder(body).Value(form, config.Default())
-	text := hashOrSetText(v)
+	text := show(v)
 	if v.Root != 0 {
 		again, err := Restore(Dump(v, false), config.Default())
-		if got := hashOrSetText(again); err != nil || got != text {
+		if got := show(again); err != nil || got != text {
 			t.Errorf("form %d, %x: %q came back as %q, %v", form, body, text, got, err)
 		}
 		again.Free()
@@ -150,13 +150,15 @@ func decodedText(t *testing.T, form Form, body []byte) string {
 	return text
 }
 
-func TestStoredHashesAndSets(t *testing.T) {
-	for _, c := range storedHashesAndSets(t) {
-		if got := decodedText(t, c.form, c.body); got != c.want {
+func TestStoredHashesAndSets(t *testing.T) { checkStored(t, storedHashesAndSets(t), hashOrSetText) }
+
+func checkStored(t *testing.T, cases []storedCase, show func(Value) string) {
+	for _, c := range cases {
+		if got := decodedText(t, c.form, c.body, show); got != c.want {
 			t.Errorf("form %d, %x: got %q, want %q", c.form, c.body, got, c.want)
 		}
 		for size := range len(c.body) {
-			if got := decodedText(t, c.form, c.body[:size]); got != "" {
+			if got := decodedText(t, c.form, c.body[:size], show); got != "" {
 				t.Errorf("form %d, %x is cut short and gave %q", c.form, c.body[:size], got)
 			}
 		}
@@ -169,7 +171,7 @@ func FuzzHashesAndSets(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, form uint16, body []byte) {
 		if kind, _ := Form(form).Type(); kind == types.Set || kind == types.Hash {
-			decodedText(t, Form(form), body)
+			decodedText(t, Form(form), body, hashOrSetText)
 		}
 	})
 }

@@ -82,11 +82,16 @@ func (d *Decoder) skipStream(form Form) {
 		}
 	}
 	if form >= FormStream4 {
-		d.skip("ll") // for how long, and how many, idempotent ids are kept
-		for producers := d.Count(); producers > 0 && d.OK(); producers-- {
-			d.skipString()
-			d.skipEach("sll") // idempotent id, entry's id
-		}
-		d.skip("ll") // idempotent ids added, duplicates seen
+		d.skipIdempotentIDs()
 	}
+}
+
+// skipIdempotentIDs passes over what a stream remembers for XADD IDMP.
+func (d *Decoder) skipIdempotentIDs() {
+	d.skip("ll") // for how long, and how many, idempotent ids are kept
+	for producers := d.Count(); producers > 0 && d.OK(); producers-- {
+		d.skipString()
+		d.skipEach("sll") // idempotent id, entry's id
+	}
+	d.skip("ll") // idempotent ids added, duplicates seen
 }

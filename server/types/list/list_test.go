@@ -138,8 +138,13 @@ func (t *trial) rebuild() {
 	case 1:
 		t.root = 0
 		var buffer []byte
-		for i := range At(&old).PackCount() {
-			p, err := listpack.Validate(At(&old).Pack(i, &buffer))
+		for i := range At(&old).PieceCount() {
+			piece, packed := At(&old).Piece(i, &buffer)
+			if !packed {
+				At(&t.root).Push(Tail, t.limit, piece)
+				continue
+			}
+			p, err := listpack.Validate(piece)
 			if err != nil {
 				t.Fatal(err)
 			}

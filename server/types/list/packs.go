@@ -5,25 +5,27 @@ import (
 	"redkite.dev/redkite/server/types/listpack"
 )
 
-// PackCount returns how many packs Pack cuts the list into.
-func (l List) PackCount() int {
+// PieceCount returns how many pieces the list is saved in.
+func (l List) PieceCount() int {
 	if d := l.large(); d != nil {
 		return len(d.chunks())
 	}
 	return 1
 }
 
-// Pack returns a piece of the list as a listpack, built in buffer if it is not stored as one.
-func (l List) Pack(which int, buffer *[]byte) listpack.Pack {
+// Piece returns a listpack, built in buffer if it is not stored as one, or else one long element.
+func (l List) Piece(which int, buffer *[]byte) (piece []byte, packed bool) {
 	d := l.large()
 	if d == nil {
-		return l.pack()
+		return l.pack(), true
 	}
 	c := &d.chunks()[which]
+	if c.size() > maxChunk {
+		return c.run().At(0).Text(), false
+	}
 	*buffer = append(append(listpack.Start(*buffer)[:listpack.First], c.run()...), 0)
-	p := listpack.Pack(*buffer)
-	p.Seal(int(c.count))
-	return p
+	listpack.Pack(*buffer).Seal(int(c.count))
+	return *buffer, true
 }
 
 // AppendPack adds the elements of a valid pack at the tail.

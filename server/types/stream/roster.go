@@ -14,7 +14,12 @@ type label struct {
 }
 
 // Name returns the name.
-func (l *label) Name() []byte { return l.text.Bytes(l.size) }
+func (l *label) Name() []byte {
+	if l.size == 0 {
+		return nil
+	}
+	return l.text.Bytes(l.size)
+}
 
 // roster holds records in the order of their names, which is the order that commands list them in.
 type roster struct {
