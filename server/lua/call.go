@@ -83,7 +83,7 @@ func (s *State) enter(callee, want int, register uint8) bool {
 		return false
 	}
 	base, args, varargs := callee+1, s.top-callee-1, 0
-	params := f.proto.params
+	params := int(f.proto.params)
 	s.needStack(s.top + window)
 	if f.proto.isVararg && args > params {
 		base, varargs = s.top, args-params

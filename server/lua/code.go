@@ -90,8 +90,8 @@ const (
 type Proto struct {
 	code      []instruction
 	constants []Value
-	registers int
-	params    int
+	registers uint8
+	params    uint8
 	isVararg  bool
 	children  []*Proto
 	captures  []capture

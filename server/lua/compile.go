@@ -64,7 +64,7 @@ type generator struct {
 func inCell(v *syntax.Var) bool { return v.Captured && v.Assigned }
 
 func (u *unit) function(tree *syntax.Function) *Proto {
-	p := &Proto{source: u.name, params: len(tree.Params), isVararg: tree.IsVararg}
+	p := &Proto{source: u.name, params: uint8(len(tree.Params)), isVararg: tree.IsVararg}
 	g := &generator{unit: u, Proto: p, tree: tree, constant: map[Value]int32{}}
 	g.bind(g.reserve(len(tree.Params)), tree.Params...)
 	if tree.Arg != nil {
@@ -78,7 +78,7 @@ func (u *unit) function(tree *syntax.Function) *Proto {
 	}
 	g.statements(tree.Body)
 	g.emit(opReturn, 0, 1, 0, 0)
-	const protoSize, instructionSize, operandSize = 192, 12, 24
+	const protoSize, instructionSize, operandSize = 176, 12, 24
 	p.size += protoSize + len(p.code)*instructionSize + len(p.constants)*valueSize + len(p.operands)*operandSize
 	return p
 }
@@ -103,7 +103,7 @@ func (g *generator) reserve(n int) int {
 	if g.free += n; g.free >= maxRegisters {
 		panic(&syntax.Error{Line: g.line, Message: "function or expression too complex"})
 	}
-	g.Proto.registers = max(g.Proto.registers, g.free)
+	g.Proto.registers = max(g.Proto.registers, uint8(g.free))
 	return first
 }
 

@@ -15,19 +15,37 @@ type measurement struct {
 
 // LiveBytes returns the size of all that the globals and the running code can reach.
 func (s *State) LiveBytes() int {
-	s.mark++
-	m := measurement{mark: s.mark, bytes: s.buffered, seen: map[Value]struct{}{}, protos: map[*Proto]struct{}{}}
+	m := s.newMeasurement()
 	m.visit(s.Globals.Value())
 	m.thread(&s.thread)
 	for c := s.running; c != nil; c = c.resumer {
 		m.visit(c.Value())
 	}
+	live := m.total() + s.buffered
+	s.fuel -= live / valueSize
+	return live
+}
+
+// SizeOf returns the size of all that some values reach.
+func (s *State) SizeOf(values ...Value) int {
+	m := s.newMeasurement()
+	for _, v := range values {
+		m.visit(v)
+	}
+	return m.total()
+}
+
+func (s *State) newMeasurement() *measurement {
+	s.mark++
+	return &measurement{mark: s.mark, seen: map[Value]struct{}{}, protos: map[*Proto]struct{}{}}
+}
+
+func (m *measurement) total() int {
 	for len(m.pending) > 0 {
 		v := m.pending[len(m.pending)-1]
 		m.pending = m.pending[:len(m.pending)-1]
 		m.expand(v)
 	}
-	s.fuel -= m.bytes / valueSize
 	return m.bytes
 }
 
@@ -101,7 +119,7 @@ func (m *measurement) thread(t *thread) {
 	top := t.top
 	if t.depth > 0 {
 		if f := &t.frames[t.depth-1]; f.function.proto != nil {
-			top = max(top, int(f.base)+f.function.proto.registers)
+			top = max(top, int(f.base)+int(f.function.proto.registers))
 		}
 	}
 	m.values(t.stack[:top])

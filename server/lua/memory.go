@@ -65,11 +65,13 @@ type memory struct {
 	escaped bool   // an object of an earlier run may point to one of this run
 	quiet   int    // runs left before the regions come back
 
-	credit    int // bytes left before the next audit
-	estimate  int // no less than the live bytes, as of the last audit
-	kept      int // the estimate when the run began
-	tolerated int // the estimate may reach this before it is measured again
-	buffered  int // bytes in the Buffers now in use
+	credit    int  // bytes left before the next audit
+	estimate  int  // no less than the live bytes, as of the last audit
+	kept      int  // the estimate when the run began
+	tolerated int  // the estimate may reach this before it is measured again
+	buffered  int  // bytes in the Buffers now in use
+	held      bool // between Hold and Release
+	exhausted bool // the limit was passed meanwhile
 	mark      uint32
 	scratch   []byte
 }
@@ -138,7 +140,7 @@ func (s *State) audit(wanted int) {
 	if s.estimate > max(s.MemoryLimit, s.tolerated) {
 		if s.estimate = s.LiveBytes() + wanted; s.estimate > s.MemoryLimit {
 			s.estimate -= wanted
-			s.Abort(String(outOfMemory))
+			s.exhaust()
 		}
 		// A run that stays just under the limit must not be measured at every step.
 		s.tolerated = s.estimate + s.MemoryLimit/4
@@ -147,6 +149,31 @@ func (s *State) audit(wanted int) {
 }
 
 const outOfMemory = "not enough memory"
+
+func (s *State) exhaust() {
+	if !s.held {
+		s.Abort(String(outOfMemory))
+	}
+	s.exhausted = true
+}
+
+// Hold puts off the interrupt and the memory error until Release, for a host that builds values in the
+// middle of work that must not be cut short.
+func (s *State) Hold() { s.held = true }
+
+// Fits reports whether the host should go on building, with a string of n bytes next.
+func (s *State) Fits(n int) bool {
+	s.exhausted = s.exhausted || n > min(s.MemoryLimit, maxString)
+	return !s.exhausted
+}
+
+// Release ends a Hold.
+func (s *State) Release() {
+	if s.held = false; s.exhausted {
+		s.exhausted = false
+		s.exhaust()
+	}
+}
 
 // NewBytes returns a string of n bytes, and those bytes for the caller to fill at once.
 func (s *State) NewBytes(n int) (Value, []byte) {

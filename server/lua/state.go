@@ -120,6 +120,9 @@ func (s *State) Work(n int) {
 }
 
 func (s *State) poll() {
+	if s.held {
+		return
+	}
 	s.fuel = pollInterval
 	if s.Interrupt != nil {
 		s.Interrupt()

@@ -14,7 +14,7 @@ func (s *State) step(f *frame, in instruction) {
 		return
 	}
 
-	s.top = base + p.registers
+	s.top = base + int(p.registers)
 	var result Value
 	switch in.op() {
 	case opGetGlobal:

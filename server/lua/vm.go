@@ -294,8 +294,8 @@ reload:
 				}
 				p = function.proto
 				r = (*[window]Value)(s.stack[at+1:])
-				for i := int(in.b()) - 1; i < p.params; i++ {
-					r[uint8(i)] = Nil
+				for i := in.b() - 1; i < p.params; i++ {
+					r[i] = Nil
 				}
 				f = &s.frames[s.depth]
 				f.function, f.base, f.results, f.want, f.tails = function, int32(at+1), int32(at), int32(in.c())-1, 0
