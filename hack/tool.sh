@@ -8,8 +8,10 @@ redis) packages=(redis-server=8.8.0) ;;
 valkey) packages=(valkey-server=9.1.0) ;;
 lint) packages=(golangci-lint=2.12.2) ;;
 kubernetes) packages=(kubernetes-{server,node,client}=1.34.3 kubernetes-helm etcd coredns) ;;
+kubectl) packages=(kubernetes-client=1.34.3 kubernetes-helm) ;;
+kind) packages=(kubernetes-kind=0.30.0) ;;
 *)
-  echo "usage: $0 redis|valkey|lint|kubernetes" >&2
+  echo "usage: $0 redis|valkey|lint|kubernetes|kubectl|kind" >&2
   exit 2
   ;;
 esac

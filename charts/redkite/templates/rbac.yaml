@@ -1,0 +1,32 @@
+{{- $name := include "redkite.name" . -}}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace | quote }}
+
+{{- /* The generated ClusterRole is what the controllers need, and the Role what leader election needs. */}}
+{{- range splitList "---\n" (.Files.Get "generated/role.yaml") }}
+{{- $role := fromYaml . }}
+{{- if eq (get $role "kind") "Role" }}
+{{- include "redkite.grant" (dict "root" $ "name" (print $name "-election") "namespace" $.Release.Namespace "rules" $role.rules) }}
+{{- else if eq (get $role "kind") "ClusterRole" }}
+{{- range $.Values.watchNamespaces | default (list "") }}
+{{- include "redkite.grant" (dict "root" $ "name" $name "namespace" . "rules" $role.rules) }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- /* Whoever may view or edit a namespace may do the same with its RedisClusters. */}}
+{{- if not .Values.watchNamespaces }}
+{{- range $level, $verbs := dict "view" "get, list, watch" "edit" "create, update, patch, delete, deletecollection" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}-{{ $level }}
+  labels: {rbac.authorization.k8s.io/aggregate-to-{{ $level }}: "true"}
+rules:
+- {apiGroups: [redkite.dev], resources: [redisclusters], verbs: [{{ $verbs }}]}
+{{- end }}
+{{- end }}

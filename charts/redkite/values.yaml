@@ -1,0 +1,36 @@
+image:
+  # Where redkite-operator and redkite-server are: what you gave to `make push REGISTRY=...`.
+  registry: localhost
+  # The chart's appVersion by default.
+  tag: ""
+  pullPolicy: IfNotPresent
+
+# The image that new clusters start on. By default it is redkite-server, from the registry and tag above.
+serverImage: ""
+
+# For the operator's pods, and the default for servers' pods, which look for them in their own namespace.
+imagePullSecrets: []
+
+# The DNS domain of the Kubernetes cluster. It is detected by default.
+clusterDomain: ""
+
+# The namespaces to work in. Naming any replaces the ClusterRole by a Role in each.
+watchNamespaces: []
+
+crds:
+  # The CRDs are upgraded with the chart, and stay when it is uninstalled.
+  install: true
+
+# One leads and the others stand by.
+replicas: 2
+
+resources:
+  requests: {cpu: 20m, memory: 64Mi}
+  limits: {memory: 512Mi}
+
+podLabels: {}
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}
+priorityClassName: ""

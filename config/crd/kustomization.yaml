@@ -1,0 +1,2 @@
+resources:
+- bases/redkite.dev_redisclusters.yaml

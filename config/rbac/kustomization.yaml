@@ -1,0 +1,3 @@
+resources:
+- role.yaml
+- role_binding.yaml

@@ -1,0 +1,138 @@
+// Package member is how the operator talks to a running server.
+//
+// Every call is bounded by a short timeout and keeps no connection, since a pod's address may
+// belong to another pod a moment later. No error holds a password.
+package member
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/maintnotifications"
+
+	"redkite.dev/redkite/controllers/settings"
+)
+
+const (
+	account = "redkite-operator"
+	timeout = 3 * time.Second
+)
+
+// Member is one server, as seen through the operator's account.
+type Member struct {
+	IP       string
+	Password string
+}
+
+// State is what a server says of itself.
+type State struct {
+	// Settings are as CONFIG GET shows them.
+	Settings map[string]string
+	// UsedMemory is what counts towards maxmemory.
+	UsedMemory int64
+	// Rewriting is true while the log is being rewritten.
+	Rewriting bool
+	// LogFailing is true while the log cannot be written.
+	LogFailing bool
+	// TakesPassword is true if the application's password was accepted.
+	TakesPassword bool
+}
+
+// Refusal is a server's answer that it will not do as asked.
+type Refusal struct{ error }
+
+func (m Member) address(port int) string { return net.JoinHostPort(m.IP, strconv.Itoa(port)) }
+
+func (m Member) connect() *redis.Client {
+	return redis.NewClient(&redis.Options{
+		Addr: m.address(settings.ClientPort), Username: account, Password: m.Password,
+		DialTimeout: timeout, ReadTimeout: timeout, DialerRetries: 1, MaxRetries: -1, PoolSize: 1, DisableIdentity: true,
+		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
+	})
+}
+
+// Observe reads the server's state, and tries the application's password on it.
+// Settings that CONFIG GET shows only when asked for by name must be among names.
+func (m Member) Observe(ctx context.Context, names []string, applicationPassword string) (*State, error) {
+	client := m.connect()
+	defer client.Close()
+
+	args := []any{"CONFIG", "GET", "*"}
+	for _, name := range names {
+		args = append(args, name)
+	}
+	config := redis.NewMapStringStringCmd(ctx, args...)
+	if err := client.Process(ctx, config); err != nil {
+		return nil, err
+	}
+	info := client.InfoMap(ctx, "memory", "persistence")
+	if err := info.Err(); err != nil {
+		return nil, err
+	}
+	used, err := strconv.ParseInt(info.Item("Memory", "used_memory"), 10, 64)
+	if err != nil {
+		return nil, fmt.Errorf("used_memory: %w", err)
+	}
+	// Last, since it leaves the connection with the application's rights.
+	err = client.Do(ctx, "AUTH", "default", applicationPassword).Err()
+	if _, refused := errors.AsType[redis.Error](err); err != nil && !refused {
+		return nil, err
+	}
+	return &State{
+		Settings:      config.Val(),
+		UsedMemory:    used,
+		Rewriting:     info.Item("Persistence", "aof_rewrite_in_progress") == "1" || info.Item("Persistence", "aof_rewrite_scheduled") == "1",
+		LogFailing:    info.Item("Persistence", "aof_last_write_status") == "err",
+		TakesPassword: err == nil,
+	}, nil
+}
+
+// Configure changes live settings, all or none.
+func (m Member) Configure(ctx context.Context, changes settings.Settings) error {
+	args := []any{"CONFIG", "SET"}
+	for _, setting := range changes {
+		args = append(args, setting.Name, setting.Value)
+	}
+	return m.order(ctx, args...)
+}
+
+// RewriteLog starts a rewrite of the log.
+func (m Member) RewriteLog(ctx context.Context) error { return m.order(ctx, "BGREWRITEAOF") }
+
+func (m Member) order(ctx context.Context, args ...any) error {
+	client := m.connect()
+	defer client.Close()
+	err := client.Do(ctx, args...).Err()
+	if _, refused := errors.AsType[redis.Error](err); refused {
+		return Refusal{err}
+	}
+	return err
+}
+
+// Readiness returns nil if the server is ready, and otherwise its own words for why not.
+func (m Member) Readiness(ctx context.Context) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+m.address(settings.HTTPPort)+"/readyz", nil)
+	if err != nil {
+		return err
+	}
+	// Not the default transport, which would go through the proxy that the environment names.
+	client := http.Client{Timeout: timeout, Transport: &http.Transport{DisableKeepAlives: true}}
+	response, err := client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	cause, err := io.ReadAll(io.LimitReader(response.Body, 512))
+	if err != nil || response.StatusCode == http.StatusOK {
+		return err
+	}
+	return errors.New(strings.TrimSpace(string(cause)))
+}

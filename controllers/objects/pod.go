@@ -1,0 +1,226 @@
+package objects
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	redkitev1 "redkite.dev/redkite/api/v1"
+	"redkite.dev/redkite/controllers/settings"
+)
+
+const (
+	// ServerContainer is the name of the server's container.
+	ServerContainer = "server"
+
+	// RevisionAnnotation on a pod holds the Revision that it was built from.
+	RevisionAnnotation = "redkite.dev/revision"
+	// ImageAnnotation on a pod holds the image as it was asked for, before any webhook rewrote it.
+	ImageAnnotation = "redkite.dev/image"
+
+	dataVolume  = "data"
+	filesVolume = "redkite"
+	imageGroup  = 65532
+)
+
+// Revision digests what the user asked of a pod that only a restart can bring about. It digests
+// the request and not the pod, so that a newer operator's way of building pods restarts none.
+func (b Builder) Revision() string {
+	return Digest(struct {
+		Pod       redkitev1.PodSettings `json:"pod"`
+		Image     string                `json:"image"`
+		Ephemeral bool                  `json:"ephemeral,omitempty"`
+		Settings  string                `json:"settings"`
+	}{b.Cluster.Spec.PodSettings, b.Image, b.Cluster.Spec.Storage.Ephemeral, b.Settings.RestartOnly().File()})
+}
+
+func (b Builder) podTemplate() corev1.PodTemplateSpec {
+	spec := &b.Cluster.Spec
+	volumes := []corev1.Volume{b.filesVolume()}
+	if spec.Storage.Ephemeral {
+		volumes = append(volumes, corev1.Volume{Name: dataVolume, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+	}
+	// A lone member is born with its role, so that its Service finds it while the operator is down.
+	role := map[string]string{redkitev1.RoleLabel: redkitev1.RolePrimary}
+	return corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{
+			Labels:      merged(map[string]string{nameLabel: "redkite"}, spec.PodLabels, b.shardLabels(), role),
+			Annotations: merged(spec.PodAnnotations, map[string]string{RevisionAnnotation: b.Revision(), ImageAnnotation: b.Image}),
+		},
+		Spec: corev1.PodSpec{
+			Containers:                    append([]corev1.Container{b.serverContainer()}, spec.ExtraContainers...),
+			Volumes:                       append(volumes, spec.ExtraVolumes...),
+			ImagePullSecrets:              b.pullSecrets(),
+			ServiceAccountName:            spec.ServiceAccountName,
+			AutomountServiceAccountToken:  automount(spec.ServiceAccountName),
+			EnableServiceLinks:            new(false),
+			TerminationGracePeriodSeconds: new(int64(60)),
+			SecurityContext:               b.podSecurity(),
+			NodeSelector:                  spec.NodeSelector,
+			Affinity:                      spec.Affinity,
+			Tolerations:                   spec.Tolerations,
+			TopologySpreadConstraints:     spec.TopologySpreadConstraints,
+			PriorityClassName:             spec.PriorityClassName,
+		},
+	}
+}
+
+// automount leaves the choice to a service account that the user named. The server needs no token.
+func automount(serviceAccount string) *bool {
+	if serviceAccount != "" {
+		return nil
+	}
+	return new(false)
+}
+
+func (b Builder) pullSecrets() []corev1.LocalObjectReference {
+	secrets := b.Cluster.Spec.ImagePullSecrets
+	if len(secrets) > 0 {
+		return secrets
+	}
+	for _, name := range b.Platform.ImagePullSecrets {
+		secrets = append(secrets, corev1.LocalObjectReference{Name: name})
+	}
+	return secrets
+}
+
+func (b Builder) filesVolume() corev1.Volume {
+	return corev1.Volume{Name: filesVolume, VolumeSource: corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{
+		Sources: []corev1.VolumeProjection{
+			{ConfigMap: &corev1.ConfigMapProjection{LocalObjectReference: corev1.LocalObjectReference{Name: b.names().ConfigMap()}}},
+			{Secret: &corev1.SecretProjection{LocalObjectReference: corev1.LocalObjectReference{Name: b.names().InternalSecret()}}},
+		},
+	}}}
+}
+
+func (b Builder) serverContainer() corev1.Container {
+	spec := &b.Cluster.Spec
+	return corev1.Container{
+		Name:            ServerContainer,
+		Image:           b.Image,
+		ImagePullPolicy: spec.ImagePullPolicy,
+		Args:            []string{settings.FilesDir + "/" + settings.ConfigFile, "--machine-id", "$(REDKITE_NODE_NAME)"},
+		Env:             b.environment(),
+		Ports: []corev1.ContainerPort{
+			{Name: clientPortName, Protocol: corev1.ProtocolTCP, ContainerPort: settings.ClientPort},
+			{Name: primaryPortName, Protocol: corev1.ProtocolTCP, ContainerPort: settings.PrimaryPort},
+			{Name: httpPortName, Protocol: corev1.ProtocolTCP, ContainerPort: settings.HTTPPort},
+		},
+		Resources: b.resources(),
+		VolumeMounts: append([]corev1.VolumeMount{
+			{Name: dataVolume, MountPath: settings.DataDir},
+			{Name: filesVolume, MountPath: settings.FilesDir, ReadOnly: true},
+		}, spec.ExtraVolumeMounts...),
+		// The server is live while it loads, so no size of data can outlast a probe.
+		LivenessProbe:            probe("/livez", 10),
+		ReadinessProbe:           probe("/readyz", 1),
+		SecurityContext:          b.containerSecurity(),
+		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
+	}
+}
+
+func probe(path string, periodSeconds int32) *corev1.Probe {
+	return &corev1.Probe{
+		ProbeHandler:     corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromInt32(settings.HTTPPort)}},
+		PeriodSeconds:    periodSeconds,
+		TimeoutSeconds:   5,
+		FailureThreshold: 6,
+	}
+}
+
+// environment lets a variable of the user's replace one of the operator's.
+func (b Builder) environment() []corev1.EnvVar {
+	users := b.Cluster.Spec.Env
+	own := slices.DeleteFunc([]corev1.EnvVar{
+		{Name: "REDKITE_NODE_NAME", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "spec.nodeName"}}},
+		// The data is outside the Go heap, so the collector must work within the headroom.
+		{Name: "GOMEMLIMIT", Value: strconv.FormatInt(settings.Headroom(b.Cluster.Spec.MemoryLimit())/2, 10)},
+	}, func(variable corev1.EnvVar) bool {
+		return slices.ContainsFunc(users, func(user corev1.EnvVar) bool { return user.Name == variable.Name })
+	})
+	return append(own, users...)
+}
+
+func (b Builder) resources() corev1.ResourceRequirements {
+	resources := *b.Cluster.Spec.Resources.DeepCopy()
+	resources.Limits = withDefault(resources.Limits, corev1.ResourceMemory, *resource.NewQuantity(b.Cluster.Spec.MemoryLimit(), resource.BinarySI))
+	if _, limited := resources.Limits[corev1.ResourceCPU]; !limited {
+		resources.Requests = withDefault(resources.Requests, corev1.ResourceCPU, resource.MustParse("100m"))
+	}
+	return resources
+}
+
+func withDefault(list corev1.ResourceList, name corev1.ResourceName, quantity resource.Quantity) corev1.ResourceList {
+	if list == nil {
+		list = corev1.ResourceList{}
+	}
+	if _, given := list[name]; !given {
+		list[name] = quantity
+	}
+	return list
+}
+
+func (b Builder) podSecurity() *corev1.PodSecurityContext {
+	security := cmp.Or(b.Cluster.Spec.PodSecurityContext.DeepCopy(), &corev1.PodSecurityContext{})
+	security.RunAsNonRoot = cmp.Or(security.RunAsNonRoot, new(true))
+	security.SeccompProfile = cmp.Or(security.SeccompProfile, &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault})
+	if !b.Platform.OpenShift {
+		security.FSGroup = cmp.Or(security.FSGroup, new(int64(imageGroup)))
+	}
+	return security
+}
+
+func (b Builder) containerSecurity() *corev1.SecurityContext {
+	security := cmp.Or(b.Cluster.Spec.SecurityContext.DeepCopy(), &corev1.SecurityContext{})
+	security.AllowPrivilegeEscalation = cmp.Or(security.AllowPrivilegeEscalation, new(false))
+	security.ReadOnlyRootFilesystem = cmp.Or(security.ReadOnlyRootFilesystem, new(true))
+	security.Capabilities = cmp.Or(security.Capabilities, &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}})
+	return security
+}
+
+// SamplePod is a pod such as the StatefulSet will make, for asking whether it would be admitted.
+func (b Builder) SamplePod() *corev1.Pod {
+	template := b.podTemplate()
+	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
+	pod.Namespace, pod.Name = b.Cluster.Namespace, b.names().Pod()
+	if !b.Cluster.Spec.Storage.Ephemeral {
+		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: dataVolume, VolumeSource: corev1.VolumeSource{
+			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: b.names().Claim()},
+		}})
+	}
+	return pod
+}
+
+// TrialPod pulls the image onto a serving member's node, and has it print its version.
+func (b Builder) TrialPod(member *corev1.Pod) *corev1.Pod {
+	small := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("64Mi")}
+	pod := &corev1.Pod{
+		ObjectMeta: b.meta(b.names().TrialPod()),
+		Spec: corev1.PodSpec{
+			NodeName:                     member.Spec.NodeName,
+			Tolerations:                  member.Spec.Tolerations,
+			RestartPolicy:                corev1.RestartPolicyNever,
+			ImagePullSecrets:             b.pullSecrets(),
+			ServiceAccountName:           b.Cluster.Spec.ServiceAccountName,
+			AutomountServiceAccountToken: new(false),
+			SecurityContext:              b.podSecurity(),
+			Containers: []corev1.Container{{
+				Name:                     ServerContainer,
+				Image:                    b.Image,
+				ImagePullPolicy:          b.Cluster.Spec.ImagePullPolicy,
+				Args:                     []string{"--version"},
+				Resources:                corev1.ResourceRequirements{Limits: small},
+				SecurityContext:          b.containerSecurity(),
+				TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
+			}},
+		},
+	}
+	pod.Labels = merged(b.Cluster.Spec.PodLabels, pod.Labels)
+	pod.Annotations = map[string]string{RevisionAnnotation: b.Revision()}
+	return pod
+}

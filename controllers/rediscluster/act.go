@@ -1,0 +1,82 @@
+package rediscluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"redkite.dev/redkite/controllers/member"
+	"redkite.dev/redkite/controllers/objects"
+	"redkite.dev/redkite/controllers/plan"
+)
+
+const fieldOwner = client.FieldOwner("redkite-operator")
+
+func (r *reconciler) act(ctx context.Context, action plan.Action, seen plan.Observation) error {
+	switch action := action.(type) {
+	case plan.Apply:
+		return r.apply(ctx, action)
+	case plan.Grow:
+		return r.apply(ctx, action.Apply)
+	case plan.Delete:
+		return r.delete(ctx, action)
+	case plan.Admit:
+		err := r.writer.Create(ctx, action.Pod, client.DryRunAll)
+		// That its name is taken is found out last, when the pod has passed every check.
+		if err == nil || apierrors.IsAlreadyExists(err) || action.Replacing && strings.Contains(err.Error(), "exceeded quota") {
+			return nil
+		}
+		return fmt.Errorf("the server's pod would be refused: %w", err)
+	case plan.Annotate:
+		pod := seen.Pod.DeepCopy()
+		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, action.Key, action.Value)
+		return client.IgnoreNotFound(r.writer.Patch(ctx, pod, client.MergeFrom(seen.Pod), fieldOwner))
+	case plan.Configure:
+		return memberOf(seen).Configure(ctx, action.Changes)
+	case plan.RewriteLog:
+		return memberOf(seen).RewriteLog(ctx)
+	}
+	return fmt.Errorf("no way to carry out %T", action)
+}
+
+func (r *reconciler) apply(ctx context.Context, action plan.Apply) error {
+	kind, err := r.writer.GroupVersionKindFor(action.Object)
+	if err != nil {
+		return err
+	}
+	object := &unstructured.Unstructured{Object: objects.Fields(action.Object)}
+	object.SetGroupVersionKind(kind)
+	options := []client.ApplyOption{fieldOwner}
+	if action.Version != "" {
+		// Fields are taken by force only from the very object that was seen to be ours.
+		object.SetResourceVersion(action.Version)
+		options = append(options, client.ForceOwnership)
+	}
+	log.FromContext(ctx).V(1).Info("Applying", "kind", kind.Kind, "object", object.GetName())
+	if err := r.writer.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), options...); err != nil {
+		return fmt.Errorf("applying %s %s: %w", kind.Kind, action.Object.GetName(), err)
+	}
+	return nil
+}
+
+func (r *reconciler) delete(ctx context.Context, action plan.Delete) error {
+	propagation := metav1.DeletePropagationBackground
+	if action.Orphan {
+		propagation = metav1.DeletePropagationOrphan
+	}
+	asObserved := client.Preconditions{UID: new(action.Object.GetUID()), ResourceVersion: new(action.Object.GetResourceVersion())}
+	return client.IgnoreNotFound(r.writer.Delete(ctx, action.Object, asObserved, client.PropagationPolicy(propagation)))
+}
+
+// refused reports whether asking again would get the same answer.
+func refused(err error) bool {
+	_, byServer := errors.AsType[member.Refusal](err)
+	return byServer || apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
+}

@@ -1,0 +1,119 @@
+// Package rediscluster is the controller of RedisClusters: it observes, has package plan decide,
+// acts, and reports last.
+//
+// It reads everything from the API server and not from a cache, so it never acts on what it has
+// itself made stale; its watches carry metadata only. It never writes a spec, and writes nothing
+// at all while nothing changes.
+package rediscluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/recorder"
+
+	redkitev1 "redkite.dev/redkite/api/v1"
+	"redkite.dev/redkite/controllers/objects"
+	"redkite.dev/redkite/controllers/plan"
+)
+
+// No Service, Secret or ConfigMap is ever deleted, but OpenShift lets only those who could delete
+// an object change its owner.
+// +kubebuilder:rbac:groups=redkite.dev,resources=redisclusters,verbs=get;list;watch
+// +kubebuilder:rbac:groups=redkite.dev,resources=redisclusters/status,verbs=patch
+// +kubebuilder:rbac:groups="",resources=services;secrets;configmaps;pods;persistentvolumeclaims,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=apps,resources=statefulsets,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+
+// recheck is how soon to look again, for what no watch reports: the server's state, and objects that are not ours.
+var recheck = map[string]time.Duration{
+	redkitev1.ConditionReady:       30 * time.Second,
+	redkitev1.ConditionReconciling: 2 * time.Second,
+	redkitev1.ConditionStalled:     5 * time.Second,
+}
+
+type reconciler struct {
+	reader   client.Reader
+	writer   client.Client
+	events   recorder.EventRecorder
+	platform objects.Platform
+	secrets  secretUsers
+}
+
+// Reconcile takes a cluster one plan nearer to its spec.
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	cluster, unreadable, err := r.read(ctx, request.NamespacedName)
+	if apierrors.IsNotFound(err) || err == nil && cluster.DeletionTimestamp != nil {
+		r.secrets.record(request.NamespacedName, nil)
+		return reconcile.Result{}, nil
+	} else if err != nil {
+		return reconcile.Result{}, err
+	}
+	r.secrets.record(request.NamespacedName, cluster.Spec.Auth.SecretRef)
+
+	outcome := plan.Plan{Status: *cluster.Status.DeepCopy()}
+	if unreadable != nil {
+		outcome.Verdict = *unreadable
+	} else {
+		err = r.advance(ctx, cluster, &outcome)
+	}
+	if refused(err) {
+		outcome.Verdict, err = *plan.Stalled(redkitev1.ReasonRefused, "%v", err), nil
+	} else if err != nil {
+		outcome.Verdict = *plan.Waiting(redkitev1.ReasonRetrying, "%v", err)
+	}
+	if !apierrors.IsConflict(err) {
+		err = errors.Join(err, r.report(ctx, cluster, outcome))
+	}
+	if apierrors.IsConflict(err) {
+		// Something changed after it was observed. That is no fault: plan again.
+		return reconcile.Result{RequeueAfter: 100 * time.Millisecond}, nil
+	} else if err != nil {
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{RequeueAfter: recheck[outcome.Verdict.Condition]}, nil
+}
+
+func (r *reconciler) advance(ctx context.Context, cluster *redkitev1.RedisCluster, outcome *plan.Plan) error {
+	seen, err := r.observe(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	*outcome = plan.Next(cluster, r.platform, seen)
+	for _, action := range outcome.Actions {
+		err := r.act(ctx, action, seen)
+		if _, growing := action.(plan.Grow); growing && refused(err) {
+			outcome.Degraded = append(outcome.Degraded, plan.Finding{Reason: redkitev1.ReasonVolumeNotGrown, Message: err.Error()})
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// read gets a cluster. A schema admits a few values that Go cannot decode, such as the quantity
+// 1e1.5; such a cluster comes without its spec, and with the verdict on it.
+func (r *reconciler) read(ctx context.Context, key client.ObjectKey) (*redkitev1.RedisCluster, *plan.Verdict, error) {
+	stored := &unstructured.Unstructured{}
+	stored.SetGroupVersionKind(redkitev1.RedisClusterKind)
+	if err := r.reader.Get(ctx, key, stored); err != nil {
+		return nil, nil, err
+	}
+	cluster := &redkitev1.RedisCluster{}
+	fault := runtime.DefaultUnstructuredConverter.FromUnstructured(stored.Object, cluster)
+	if fault == nil {
+		return cluster, nil, nil
+	}
+	delete(stored.Object, "spec")
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(stored.Object, cluster); err != nil {
+		return nil, nil, fmt.Errorf("decoding the RedisCluster: %w", err)
+	}
+	return cluster, plan.Stalled(redkitev1.ReasonInvalidSpec, "The spec cannot be read: %v", fault), nil
+}

@@ -1,0 +1,90 @@
+package rediscluster
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	redkitev1 "redkite.dev/redkite/api/v1"
+	"redkite.dev/redkite/controllers/plan"
+)
+
+// maxMessage keeps a message within what an event may hold.
+const maxMessage = 1000
+
+// report records the outcome in the status, and its news in events.
+func (r *reconciler) report(ctx context.Context, cluster *redkitev1.RedisCluster, outcome plan.Plan) error {
+	next := cluster.DeepCopy()
+	next.Status = outcome.Status
+	next.Status.ObservedGeneration = cluster.Generation
+
+	verdict := outcome.Verdict
+	for _, kind := range []string{redkitev1.ConditionReady, redkitev1.ConditionReconciling, redkitev1.ConditionStalled} {
+		setCondition(next, kind, kind == verdict.Condition, verdict.Finding)
+	}
+	setCondition(next, redkitev1.ConditionDegraded, len(outcome.Degraded) > 0, summary(outcome.Degraded))
+	if equality.Semantic.DeepEqual(cluster.Status, next.Status) {
+		return nil
+	}
+	// Locked, so that it cannot land on a new resource of the same name; and sent through the
+	// metadata, so that a spec that cannot be decoded does not stand in its way.
+	patch, err := client.MergeFromWithOptions(cluster, client.MergeFromWithOptimisticLock{}).Data(next)
+	if err != nil {
+		return err
+	}
+	if err := r.writer.Status().Patch(ctx, metadataOf(cluster), client.RawPatch(client.Merge.Type(), patch), fieldOwner); err != nil {
+		return client.IgnoreNotFound(fmt.Errorf("recording the status: %w", err))
+	}
+	for _, now := range next.Status.Conditions {
+		before := meta.FindStatusCondition(cluster.Status.Conditions, now.Type)
+		if now.Status == metav1.ConditionTrue && (before == nil || before.Status != now.Status || before.Reason != now.Reason) {
+			r.announce(ctx, cluster, now)
+		}
+	}
+	return nil
+}
+
+func metadataOf(cluster *redkitev1.RedisCluster) *metav1.PartialObjectMetadata {
+	metadata := &metav1.PartialObjectMetadata{ObjectMeta: *cluster.ObjectMeta.DeepCopy()}
+	metadata.SetGroupVersionKind(redkitev1.RedisClusterKind)
+	return metadata
+}
+
+func setCondition(cluster *redkitev1.RedisCluster, kind string, holds bool, finding plan.Finding) {
+	condition := metav1.Condition{Type: kind, Status: metav1.ConditionFalse, Reason: string(finding.Reason), ObservedGeneration: cluster.Generation}
+	if holds {
+		condition.Status = metav1.ConditionTrue
+	}
+	// Ready is where people look, so it also says why not.
+	if holds || kind == redkitev1.ConditionReady {
+		condition.Message = strings.ToValidUTF8(finding.Message[:min(len(finding.Message), maxMessage)], "")
+	}
+	meta.SetStatusCondition(&cluster.Status.Conditions, condition)
+}
+
+func summary(findings []plan.Finding) plan.Finding {
+	if len(findings) == 0 {
+		return plan.Finding{Reason: redkitev1.ReasonHealthy}
+	}
+	all := findings[0]
+	for _, finding := range findings[1:] {
+		all.Message += ". " + finding.Message
+	}
+	return all
+}
+
+func (r *reconciler) announce(ctx context.Context, cluster *redkitev1.RedisCluster, condition metav1.Condition) {
+	severity := corev1.EventTypeNormal
+	if condition.Type == redkitev1.ConditionStalled || condition.Type == redkitev1.ConditionDegraded {
+		severity = corev1.EventTypeWarning
+	}
+	r.events.Eventf(cluster, nil, severity, condition.Reason, "Reconcile", "%s", condition.Message)
+	log.FromContext(ctx).Info(condition.Type, "reason", condition.Reason, "message", condition.Message)
+}

@@ -1,0 +1,88 @@
+package settings
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"strconv"
+	"strings"
+
+	redkitev1 "redkite.dev/redkite/api/v1"
+	"redkite.dev/redkite/server/config"
+)
+
+// owned lists the names that spec.config may not hold, as patterns, with what to do instead.
+var owned = []struct{ patterns, instead string }{
+	{"maxmemory", "use spec.resources.limits.memory"},
+	{"appendonly", "use spec.storage.ephemeral"},
+	{"appendfsync sync-replication", "use spec.durability"},
+	{"dir dbfilename appendfilename appenddirname", "use spec.storage; the volume's layout is fixed"},
+	{"requirepass requirepass-file operator-pass-file protected-mode aclfile user", "use spec.auth"},
+	{"replicaof masteruser masterauth replica-announce-* machine-id cluster-* sentinel", "use spec.mode"},
+	{"port primary-port http-port bind bind-source-addr tls-*", "clients use plain TCP on port 6379 of the Service"},
+	{"daemonize supervised pidfile logfile syslog-* shutdown-on-*", "the server is its container's only process, and logs to standard output"},
+}
+
+func fromUser(spec *redkitev1.RedisClusterSpec, key string) (Setting, error) {
+	name := strings.ToLower(key)
+	if description, known := config.Describe(name); known {
+		name = description.Name
+	}
+	for _, rule := range owned {
+		for pattern := range strings.FieldsSeq(rule.patterns) {
+			if matched, _ := path.Match(pattern, name); matched {
+				return Setting{}, fmt.Errorf("%s belongs to the operator: %s", key, rule.instead)
+			}
+		}
+	}
+	args, err := arguments(spec.Config[key].Raw)
+	if err != nil {
+		return Setting{}, fmt.Errorf("%s: %w", key, err)
+	}
+	setting, err := check(key, args)
+	if err == nil && name == "save" && setting.Shown != "" && spec.Storage.Ephemeral {
+		return Setting{}, errors.New("save needs a volume, and spec.storage.ephemeral has none")
+	}
+	return setting, err
+}
+
+// arguments reads a JSON scalar, or a list of them, as a directive's arguments.
+func arguments(raw []byte) ([]string, error) {
+	items := []json.RawMessage{raw}
+	if bytes.HasPrefix(raw, []byte("[")) {
+		items = nil
+		if err := json.Unmarshal(raw, &items); err != nil {
+			return nil, err
+		}
+	}
+	args := make([]string, len(items))
+	for i, item := range items {
+		var err error
+		if args[i], err = argument(string(item)); err != nil {
+			return nil, err
+		}
+	}
+	return args, nil
+}
+
+func argument(item string) (text string, err error) {
+	if item == "true" || item == "false" {
+		// YAML reads a bare yes or no as a boolean.
+		return yesNo(item == "true"), nil
+	}
+	if strings.HasPrefix(item, `"`) {
+		err = json.Unmarshal([]byte(item), &text)
+		return text, err
+	}
+	if _, err := strconv.ParseInt(item, 10, 64); err == nil {
+		return item, nil
+	}
+	// Helm writes a large whole number with an exponent.
+	number, err := strconv.ParseFloat(item, 64)
+	if err != nil {
+		return "", errors.New("a value is a string, a number, a boolean or a list of those")
+	}
+	return strconv.FormatFloat(number, 'f', -1, 64), nil
+}
