@@ -11,8 +11,8 @@ build: ## Build the static binaries into bin/.
 	$(GOBUILD) -o bin/ ./cmd/...
 
 lint: ## Run go vet and golangci-lint on all code.
-	go vet ./...
-	$$(hack/tool.sh lint)/golangci-lint run
+	$(STATIC) go vet ./...
+	$(STATIC) $$(hack/tool.sh lint)/golangci-lint run
 
 # The checked build poisons freed off-heap memory and asserts locks, which the race detector cannot see.
 test-server:
