@@ -145,3 +145,12 @@ func (tx *Tx) duplicate(from Entry, to *Key, toDB int) Entry {
 	copy(e.payload().Bytes(size), from.payload().Bytes(size))
 	return e
 }
+
+// Touch is Read that records the access even for a client that asked not to.
+func (tx *Tx) Touch(k *Key) Entry {
+	e := tx.Inspect(k)
+	if e != 0 && tx.history != lastWrite {
+		tx.recordAccess(e)
+	}
+	return e
+}

@@ -1,6 +1,7 @@
 package resp
 
 import (
+	"math"
 	"slices"
 	"strconv"
 
@@ -296,4 +297,19 @@ func (w *Writer) End(d Deferred, n int) {
 	for i := len(w.pins) - 1; i >= 0 && w.pins[i].at > d.at; i-- {
 		w.pins[i].at += len(header)
 	}
+}
+
+// Bulks moves strings that another Writer wrote, and nothing else, to this one.
+func (w *Writer) Bulks(from *Output) {
+	if w.Sink == nil {
+		w.Take(from)
+		return
+	}
+	parser := Parser{MaxBulk: math.MaxInt64}
+	for at := 0; at < len(from.Bytes); {
+		var text []byte
+		text, at, _ = parser.bulk(from.Bytes, at)
+		w.Sink.Bulk(text)
+	}
+	from.Reset()
 }

@@ -1,0 +1,195 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"redkite.dev/redkite/server/keyspace"
+	"redkite.dev/redkite/server/resp"
+	"redkite.dev/redkite/server/types"
+)
+
+// Wait is what a command that cannot be served yet waits for.
+type Wait struct {
+	// First and Last are the arguments that name the keys to wait on.
+	First, Last int
+	// Type is what one of them has to hold for the command to be tried again.
+	Type types.Type
+	// OnDelete has it tried also when one is removed or changes type.
+	OnDelete bool
+	// Timeout is zero for ever. The reply at its end is a null array.
+	Timeout time.Duration
+	// Args, if set, replace the request's when it is tried again, as XREAD has to fix the meaning of "$".
+	// They name the keys in the same places.
+	Args [][]byte
+}
+
+// A block is a command whose reply comes through the session's mailbox.
+type block struct {
+	spec   *Spec
+	waiter keyspace.Waiter
+	timer  *time.Timer
+	cancel context.CancelCauseFunc // set for Await, which has no waiter
+	done   atomic.Bool
+}
+
+// MayBlock is false inside a transaction or a script, where a blocking command answers at once.
+func (c *Call) MayBlock() bool { return c.origin == FromClient && c.Session.Role == Client }
+
+// Block suspends the client instead of replying. Whenever one of the keys may serve it, the handler is
+// run again from the top, in order of arrival, by the command that changed the key. It then replies, or
+// calls Block again to stay where it is in the queue. Where the call may not block, it replies with a null array.
+func (c *Call) Block(wait Wait) error {
+	switch {
+	case c.batch == nil:
+		c.blocked = true
+		return nil
+	case !c.MayBlock():
+		c.Reply.NullArray()
+		return nil
+	}
+	if wait.Args == nil {
+		wait.Args = c.Args
+	}
+	s, db := c.Session, c.Tx.DB()
+	args, keys := retain(wait.Args, c.keys)
+	b := &block{spec: c.Spec}
+	locked := func(work func(*keyspace.Tx)) {
+		s.engine.Keyspace.Access().With(db, keys, func(tx *keyspace.Tx) {
+			if b.waiter.Waiting() {
+				work(tx)
+			}
+		})
+	}
+	b.waiter = keyspace.Waiter{
+		Keys: keys, Type: wait.Type, OnDelete: wait.OnDelete,
+		On: slices.DeleteFunc(slices.Clone(keys), func(k keyspace.Key) bool { return int(k.Arg) < wait.First || int(k.Arg) > wait.Last }),
+		Retry: func(tx *keyspace.Tx) bool {
+			return s.retry(b, &Call{Args: args, Tx: tx, Session: s, Spec: b.spec, keys: keys})
+		},
+		Nudge: func() { go locked(func(tx *keyspace.Tx) { tx.Serve(&b.waiter) }) },
+	}
+	c.Tx.Wait(&b.waiter)
+	if s.block = b; wait.Timeout > 0 {
+		b.timer = time.AfterFunc(wait.Timeout, func() { locked(func(tx *keyspace.Tx) { s.interrupt(tx, b, nil) }) })
+	}
+	return nil
+}
+
+// retain copies a request out of the connection's buffer.
+func retain(args [][]byte, keys []keyspace.Key) ([][]byte, []keyspace.Key) {
+	text := slices.Concat(args...)
+	args, keys = slices.Clone(args), slices.Clone(keys)
+	for i, arg := range args {
+		args[i], text = text[:len(arg):len(arg)], text[len(arg):]
+	}
+	for i := range keys {
+		keys[i].Name = args[keys[i].Arg]
+	}
+	return args, keys
+}
+
+// retry runs in the goroutine of whoever made a key ready, and so leaves the session as it is.
+func (s *Session) retry(b *block, c *Call) (done bool) {
+	c.Reply = &resp.Writer{RESP3: s.Mailbox.RESP3()}
+	var err error
+	if denial := s.User.Check(c.Spec.Request(c.Args)); denial != nil {
+		err = resp.Error("NOPERM " + denial.Error())
+	} else if err = c.Refusal(c.Spec.Flags); err == nil {
+		err = c.Spec.Run(c)
+	}
+	if err == nil && c.blocked {
+		return false
+	}
+	s.finish(c.Tx, b, c.Reply, err)
+	return true
+}
+
+func (s *Session) finish(tx *keyspace.Tx, b *block, reply *resp.Writer, err error) {
+	if err != nil {
+		reply.Reset()
+		reply.Error(s.engine.countError(err))
+		if tx != nil {
+			s.engine.counter(tx, b.spec).Failed++
+		}
+	}
+	s.Mailbox.Post(func(w *resp.Writer) { w.Take(&reply.Output) })
+	reply.Reset()
+	b.done.Store(true)
+	s.link.Wake()
+}
+
+func (s *Session) interrupt(tx *keyspace.Tx, b *block, err error) {
+	tx.Unwait(&b.waiter)
+	reply := &resp.Writer{RESP3: s.Mailbox.RESP3()}
+	reply.NullArray()
+	s.finish(tx, b, reply, err)
+}
+
+// Unblock ends a client's wait with an error or, if that is nil, as its timeout would. It reports whether
+// the client was waiting. The Tx has to be exclusive.
+func (s *Session) Unblock(tx *keyspace.Tx, err error) bool {
+	b := s.block
+	switch {
+	case b == nil || b.done.Load():
+		return false
+	case b.cancel != nil:
+		b.cancel(err)
+	default:
+		s.interrupt(tx, b, err)
+	}
+	return true
+}
+
+// Await suspends the client while wait runs in a goroutine of its own, with no lock held, and writes the
+// reply. Its context ends at the timeout, unless that is zero, or when the client is unblocked or gone.
+// It is only for a call that MayBlock.
+func (c *Call) Await(timeout time.Duration, wait func(context.Context, *resp.Writer) error) error {
+	s := c.Session
+	ctx, cancel := context.WithCancelCause(context.Background())
+	b := &block{spec: c.Spec, cancel: cancel}
+	if s.block = b; timeout > 0 {
+		b.timer = time.AfterFunc(timeout, func() { cancel(nil) })
+	}
+	c.Later(func() {
+		go func() {
+			reply := &resp.Writer{RESP3: s.Mailbox.RESP3()}
+			err := wait(ctx, reply)
+			if cause, ok := errors.AsType[resp.Error](context.Cause(ctx)); ok {
+				err = cause
+			}
+			cancel(nil)
+			s.finish(nil, b, reply, err)
+		}()
+	})
+	return nil
+}
+
+// Blocked reports whether the client waits, for a reply or for a pause to end.
+func (s *Session) Blocked() bool { return s.block != nil && !s.block.done.Load() || s.paused.Load() }
+
+// resume reports whether the session can run commands.
+func (s *Session) resume() bool {
+	if s.paused.Load() {
+		s.paused.Store(false)
+	}
+	b := s.block
+	if b == nil || !b.done.Load() {
+		return b == nil
+	}
+	s.engine.Keyspace.Access().With(0, nil, func(tx *keyspace.Tx) { // others read the field under the exclusive lock
+		s.block = nil
+		s.lastActive.Store(tx.Now())
+	})
+	if b.timer != nil {
+		b.timer.Stop()
+	}
+	s.Mailbox.Collect(&s.Reply.Output)
+	if s.need = max(s.need, s.engine.Keyspace.Settle()); b.spec.Flags&Write != 0 {
+		s.LastWrite = s.need
+	}
+	return true
+}

@@ -1,0 +1,97 @@
+package command
+
+import (
+	"fmt"
+	"time"
+
+	"redkite.dev/redkite/server/pubsub"
+)
+
+// Class is the kind of client, as CLIENT LIST TYPE and client-output-buffer-limit name it.
+type Class string
+
+// The classes.
+const (
+	NormalClass  Class = "normal"
+	ReplicaClass Class = "replica"
+	PubSubClass  Class = "pubsub"
+	PrimaryClass Class = "master"
+)
+
+// Class returns the kind of client.
+func (s *Session) Class() Class {
+	switch {
+	case s.Role == Primary:
+		return PrimaryClass
+	case s.Role == Replica:
+		return ReplicaClass
+	case s.Subscriber.Any():
+		return PubSubClass
+	}
+	return NormalClass
+}
+
+// Memory returns the bytes that the client makes the server hold.
+func (s *Session) Memory() int64 {
+	const fixed = 4 << 10 // the session, the connection, and their goroutine's stack
+	link := s.link.Status()
+	return fixed + link.Unread + link.Unsent + int64(s.Mailbox.Len()) + s.transaction.memory()
+}
+
+// TrackingStatus is what CLIENT LIST shows of a client's Tracking, if that has the method.
+type TrackingStatus interface {
+	Status() (flags string, redirect int64)
+}
+
+// Describe returns the client's line of CLIENT LIST. It is for the session's own commands, or under the
+// exclusive lock.
+func (s *Session) Describe() string {
+	link, now := s.link.Status(), time.Now()
+	trackingFlags, redirect := "", int64(-1)
+	if status, ok := s.Tracking.(TrackingStatus); ok {
+		trackingFlags, redirect = status.Status()
+	}
+	queued, last, protocol, events := -1, "NULL", 2, "r"
+	if s.transaction != nil {
+		queued = len(s.transaction.queue)
+	}
+	if s.last != nil {
+		last = s.last.Name
+	}
+	if s.Mailbox.RESP3() {
+		protocol = 3
+	}
+	if link.Unsent > 0 {
+		events = "rw"
+	}
+	return fmt.Sprintf("id=%d addr=%s laddr=%s fd=%d name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=%d multi=%d watch=%d "+
+		"qbuf=%d qbuf-free=0 argv-mem=0 multi-mem=%d rbs=0 rbp=0 obl=0 oll=%d omem=%d omem-shared=0 omem-unshared=%[18]d tot-mem=%d "+
+		"events=%s cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s io-thread=0 tot-net-in=%d tot-net-out=%d tot-cmds=%d",
+		s.ID, link.Addr, link.LocalAddr, link.FD, s.Name, now.Sub(s.Created)/time.Second, now.Sub(s.LastActive())/time.Second,
+		s.flagLetters(link, trackingFlags), s.DB,
+		s.Subscriber.Count(pubsub.Channel), s.Subscriber.Count(pubsub.Pattern), s.Subscriber.Count(pubsub.Shard), queued, len(s.watch.Keys()),
+		link.Unread, s.transaction.memory(), min(link.Unsent, 1), link.Unsent, s.Memory(),
+		events, last, s.User.Name(), redirect, protocol, s.LibName, s.LibVersion, link.Received, link.Sent, s.commands)
+}
+
+func (s *Session) flagLetters(link LinkStatus, tracking string) (letters string) {
+	for _, flag := range []struct {
+		set     bool
+		letters string
+	}{
+		{s.Monitor, "O"}, {s.Role == Replica, "S"}, {s.Role == Primary, "M"}, {s.Subscriber.Any(), "P"},
+		{s.transaction != nil, "x"}, {s.Blocked(), "b"}, {true, tracking}, {s.watch.Spoiled(), "d"},
+		{s.Closing() && s.hijack == nil, "c"}, {link.Unix, "U"}, {s.NoEvict, "e"}, {s.NoTouch(), "T"},
+	} {
+		if flag.set {
+			letters += flag.letters
+		}
+	}
+	if letters == "" {
+		return "N"
+	}
+	return letters
+}
+
+// Watching reports whether the client watches any key.
+func (s *Session) Watching() bool { return len(s.watch.Keys()) > 0 }

@@ -1,0 +1,278 @@
+package command
+
+import (
+	"errors"
+
+	"redkite.dev/redkite/server/acl"
+	"redkite.dev/redkite/server/keyspace"
+	"redkite.dev/redkite/server/resp"
+	"redkite.dev/redkite/server/stats"
+)
+
+var errPaused = errors.New("paused")
+
+// dispatch answers one request. It returns false if that has to wait, and be sent here again.
+func (b *batch) dispatch(r *request) bool {
+	s := b.session
+	start := len(s.Reply.Bytes)
+	flags, err := b.admit(r)
+	switch {
+	case err == nil && s.transaction != nil && flags&Unqueued == 0:
+		s.enqueue(r, flags)
+	case err == nil:
+		b.execute(r, flags)
+	case errors.Is(err, errPaused):
+		return false
+	default:
+		b.reject(r, err)
+	}
+	if s.ReplyMode != ReplyOn || s.Role != Client {
+		s.silence(start, flags)
+	}
+	return true
+}
+
+// silence drops the reply that starts at an offset, if the client is not to get it.
+func (s *Session) silence(start int, flags Flag) {
+	// The confirmation of a subscription is a push.
+	if isPush := flags&(PubSub|WhileSubscribed) == PubSub|WhileSubscribed; s.Role == Primary || s.ReplyMode != ReplyOn && !isPush {
+		s.Reply.Truncate(start)
+	}
+	switch s.ReplyMode {
+	case ReplySkipNext:
+		s.ReplyMode = replySkipThis
+	case replySkipThis:
+		s.ReplyMode = ReplyOn
+	}
+}
+
+// admit returns a request's flags, and why it may not run now.
+func (b *batch) admit(r *request) (Flag, error) {
+	s, spec := b.session, r.spec
+	if s.last = spec; r.err != nil {
+		return 0, r.err
+	}
+	flags := spec.flagsFor(r.args)
+	if s.Role == Primary {
+		s.access.AwaitIdle()
+		return flags, nil
+	}
+	if flags&NoAuth == 0 && s.NeedsAuth() {
+		return flags, ErrNoAuth
+	}
+	ofAny, ofAll := flags, flags
+	if t := s.transaction; t != nil {
+		if flags&NoMulti != 0 {
+			return flags, resp.Error("ERR Command not allowed inside a transaction")
+		}
+		if spec.Name == "exec" {
+			ofAny, ofAll = flags|t.ofAny, flags&t.ofAll
+		} else if flags&Unqueued == 0 {
+			ofAny |= DenyOOM // the queue itself takes memory
+		}
+	}
+	if !s.User.Free(spec.ID) {
+		if denial := s.authorize(spec, r.args, FromClient); denial != nil {
+			return flags, resp.Error("NOPERM " + denial.Error())
+		}
+	}
+	busy := s.access.Busy()
+	if b.outOfMemory = !busy && !s.access.Tx().MakeRoom(); b.outOfMemory && ofAny&DenyOOM != 0 {
+		return flags, ErrOOM
+	}
+	if s.Subscriber.Any() && !s.Reply.RESP3 && flags&WhileSubscribed == 0 {
+		return flags, resp.Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context", spec.Name)
+	}
+	if s.Monitor && flags&(ReadOnly|Write|MayReplicate) != 0 {
+		return flags, resp.Error("ERR Replica can't interact with the keyspace")
+	}
+	restricted := s.engine.restrictions.Load()
+	if restricted != nil {
+		if err := restricted.refuse(ofAny, ofAll); err != nil {
+			return flags, err
+		}
+	}
+	if busy && flags&AllowBusy == 0 {
+		return flags, s.engine.busyError
+	}
+	if restricted != nil && s.Role == Client && restricted.pausing(ofAny) {
+		s.paused.Store(true)
+		return flags, errPaused
+	}
+	return flags, nil
+}
+
+// Request returns a request as ACL rules see it.
+func (s *Spec) Request(args [][]byte) *acl.Request {
+	request := &acl.Request{Command: s.ID, Args: args, Patterns: s.ChannelPatterns}
+	for _, k := range s.KeyArgs(args, nil) {
+		request.Keys = append(request.Keys, acl.Key{Name: args[k.Index], Access: k.Flags.access()})
+	}
+	if r := s.Channels; r.Step > 0 {
+		request.Channels = args[r.First : r.last(len(args))+1]
+	}
+	return request
+}
+
+// authorize logs and returns what the client's user may not do in a request, or nil.
+func (s *Session) authorize(spec *Spec, args [][]byte, origin Origin) *acl.Denial {
+	if s.Role == Primary || s.User.Free(spec.ID) {
+		return nil
+	}
+	denial := s.User.Check(spec.Request(args))
+	if denial != nil {
+		context := [...]acl.Context{acl.TopLevel, acl.InTransaction, acl.InScript}[origin]
+		if origin == FromClient && s.transaction != nil {
+			context = acl.InTransaction
+		}
+		s.engine.ACLLog.Add(*denial, context, s.Describe(), s.engine.Config.Current().ACLLogMaxLen)
+	}
+	return denial
+}
+
+func (e *Engine) counter(tx *keyspace.Tx, spec *Spec) *stats.Command {
+	return &e.counters[tx.Lane()][spec.ID]
+}
+
+func (b *batch) reject(r *request, err error) {
+	s := b.session
+	if r.spec != nil {
+		s.engine.counter(s.access.Tx(), r.spec).Rejected++
+	} else if Is(r.args[0], "POST") || Is(r.args[0], "Host:") {
+		// A web page is making the browser send HTTP here, with commands in the body.
+		s.CloseAfterReply()
+		return
+	}
+	if s.transaction != nil {
+		s.transaction.spoiled = true
+	}
+	if r.spec != nil && r.spec.Name == "exec" {
+		err = resp.Error("EXECABORT Transaction discarded because of: " + string(withoutDefaultCode(resp.AsError(err))))
+		s.discard()
+	}
+	b.fail(nil, err)
+}
+
+func withoutDefaultCode(err resp.Error) resp.Error {
+	if err.Code() == "ERR" && len(err) > 4 {
+		return err[4:]
+	}
+	return err
+}
+
+// fail replies with an error, to a call or else to the client.
+func (b *batch) fail(c *Call, err error) {
+	s := b.session
+	if c == nil || c.origin != FromScript {
+		if s.Role == Primary && b.failure == nil {
+			b.failure = err
+		}
+		s.Reply.Error(s.engine.countError(err))
+	}
+}
+
+func (e *Engine) countError(err error) resp.Error {
+	reply := resp.AsError(err)
+	e.Errors.Add(reply.Code())
+	return reply
+}
+
+func (b *batch) execute(r *request, flags Flag) {
+	s := b.session
+	tx := s.access.Tx()
+	switch {
+	case s.access.Busy() && len(r.keys) == 0:
+	case flags&Exclusive != 0 && s.access.LockAll() == nil:
+		tx = nil
+	default:
+		s.access.AwaitIdle()
+		tx = s.access.Lock(s.DB, r.keys, flags&Write != 0)
+	}
+	if tx == nil { // a script became busy while this waited for it
+		if s.Role == Primary || flags&AllowBusy != 0 {
+			s.access.AwaitIdle()
+			b.execute(r, flags)
+		} else {
+			b.reject(r, s.engine.busyError)
+		}
+		return
+	}
+	b.wrote = b.wrote || flags&(Write|MayReplicate) != 0
+	c := &b.calls[FromClient]
+	c.Args, c.Reply, c.Tx, c.Session, c.Spec, c.keys, c.batch = r.args, &s.Reply, tx, s, r.spec, r.keys, b
+	if err := b.invoke(c, r.size); err != nil {
+		b.fail(c, err)
+	}
+	s.commands++
+	s.access.Unlock()
+	if flags&(Admin|Exclusive) != 0 {
+		s.access.Tx().Refresh()
+	}
+}
+
+// invoke runs a handler whose keys are locked, and accounts for it.
+func (b *batch) invoke(c *Call, requestSize int) error {
+	s := b.session
+	taps := s.engine.taps.Load()
+	timing := b.clock.before(c, requestSize, taps != nil)
+	start, replied := len(c.Reply.Bytes), c.Reply.Len()
+	err := c.Spec.Run(c)
+	counter := s.engine.counter(c.Tx, c.Spec)
+	if counter.Calls++; err != nil {
+		counter.Failed++
+		c.Reply.Truncate(start)
+	}
+	if s.Tracking != nil {
+		s.Tracking.Ran(c)
+	}
+	replied = c.Reply.Len() - replied
+	if elapsed := b.clock.after(c, timing, replied); taps != nil {
+		for _, tap := range *taps {
+			tap.Ran(c, elapsed, replied)
+		}
+	}
+	return err
+}
+
+// Authorize checks a request that the call's script makes against the client's user, and logs a denial.
+func (c *Call) Authorize(spec *Spec, args [][]byte) *acl.Denial {
+	return c.Session.authorize(spec, args, FromScript)
+}
+
+// Refusal returns why the server refuses a command with these flags for now, or nil.
+func (c *Call) Refusal(flags Flag) error {
+	if r := c.Engine().restrictions.Load(); r != nil && c.Session.Role != Primary {
+		return r.refuse(flags, flags)
+	}
+	return nil
+}
+
+// Reject counts a request of the call's script that was not run. spec may be nil.
+func (c *Call) Reject(spec *Spec) {
+	if spec != nil {
+		c.Engine().counter(c.Tx, spec).Rejected++
+	}
+}
+
+// Invoke runs a command for the call's script, with no check, and returns the handler's error, which is
+// not written to reply or counted in Engine.Errors. The call has to be exclusive. SELECT changes
+// Session.DB, which the script's runner puts back with Select.
+func (c *Call) Invoke(spec *Spec, args [][]byte, reply *resp.Writer) error {
+	b := c.batch
+	b.nestedKeys = spec.locate(args, b.nestedKeys[:0], &b.keyArgs)
+	c.Tx.Observe(b.nestedKeys)
+	nested := &b.calls[FromScript]
+	*nested = Call{Args: args, Reply: reply, Tx: c.Tx, Session: c.Session, Spec: spec, keys: b.nestedKeys, origin: FromScript, batch: b}
+	return b.invoke(nested, 0)
+}
+
+// Announce shows the call to the taps now, for a SkipMonitor command whose nested commands follow it.
+func (c *Call) Announce() {
+	if taps := c.Engine().taps.Load(); taps != nil {
+		for _, tap := range *taps {
+			if announcer, ok := tap.(interface{ Starting(*Call) }); ok {
+				announcer.Starting(c)
+			}
+		}
+	}
+}
