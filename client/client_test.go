@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -53,29 +52,6 @@ func FuzzReadReply(f *testing.F) {
 	f.Fuzz(func(t *testing.T, wire string) {
 		if reply, err := read(wire); err == nil && !bytes.HasPrefix([]byte(wire), reply.Raw) {
 			t.Errorf("raw bytes %q are not those read", reply.Raw)
-		}
-	})
-}
-
-func TestSplit(t *testing.T) {
-	got, err := Split(` set "a\x41\n\xZ" 'it\'s \n' k"v w" "" ` + "\r\n")
-	if want := []string{"set", "aA\nxZ", `it's \n`, "kv w", ""}; err != nil || !slices.Equal(got, want) {
-		t.Errorf("got %q, %v; want %q", got, err, want)
-	}
-	for _, line := range []string{`"a`, `'a`, `"a"b`, `"a\`} {
-		if _, err := Split(line); !errors.Is(err, ErrQuotes) {
-			t.Errorf("%s: got %v, want %v", line, err, ErrQuotes)
-		}
-	}
-}
-
-func FuzzSplitReadsJoin(f *testing.F) {
-	f.Add("a b", "\x00\"'\\")
-	f.Add("", `"\x4`)
-	f.Fuzz(func(t *testing.T, a, b string) {
-		_, _ = Split(a)
-		if got, err := Split(Join([]string{a, b})); err != nil || !slices.Equal(got, []string{a, b}) {
-			t.Errorf("got %q, %v", got, err)
 		}
 	})
 }

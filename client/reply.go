@@ -1,7 +1,7 @@
 // Package client is a minimal RESP2 and RESP3 connection for the command-line tool and for tests.
 //
 // It interprets nothing: a reply is a tree that keeps the exact bytes that the server sent, an error reply is a
-// reply like any other, and pushes arrive in order among the rest. It shares no code with the server, so a fault in
+// reply like any other, and pushes arrive in order among the rest. Its RESP code is not the server's, so a fault in
 // the server's wire format cannot cancel itself out in a test.
 package client
 

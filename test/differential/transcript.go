@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"redkite.dev/redkite/client"
+	"redkite.dev/redkite/server/words"
 	"redkite.dev/redkite/test/servers"
 )
 
@@ -77,7 +78,7 @@ func (t *Transcript) parseLine(number int, text string, rules Rules) error {
 		last.moves = append(last.moves, m)
 		return err
 	case word == "config":
-		args, err := client.Split(rest)
+		args, err := words.SplitString(rest)
 		t.Config = append(t.Config, args...)
 		return err
 	case text == "oracle valkey":
@@ -105,7 +106,7 @@ func parseMove(text string, rules Rules) (m move, err error) {
 		}
 		m.rules = append(m.rules, rule)
 	}
-	if m.args, err = client.Split(text); err != nil {
+	if m.args, err = words.SplitString(text); err != nil {
 		return m, err
 	}
 	switch {

@@ -1,0 +1,87 @@
+// Command redkite-cli is a client, a load generator and a file checker for Redkite and Redis.
+//
+// It takes the everyday flags of Redis's tools and prints as they do, and it answers to their names, so that habits and
+// scripts keep working. Replies go to standard output, and progress to standard error when that is a terminal.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/term"
+)
+
+// A subcommand runs as `redkite-cli NAME`, or when the program is called by its alias.
+type subcommand struct {
+	name, alias, summary string
+	run                  func(con console, args []string) error
+}
+
+var subcommands = []subcommand{
+	{"bench", "redis-benchmark", "measure a server under load", runBench},
+}
+
+// errReported makes the exit status 1 when the cause has been printed already.
+var errReported = errors.New("reported")
+
+// console is the standard streams.
+type console struct {
+	in       io.Reader
+	out, err io.Writer
+}
+
+func main() {
+	os.Exit(run(console{os.Stdin, os.Stdout, os.Stderr}, os.Args))
+}
+
+func run(con console, argv []string) (status int) {
+	command, args := runClient, argv[1:]
+	for _, sub := range subcommands {
+		if filepath.Base(argv[0]) == sub.alias {
+			command, args = sub.run, argv[1:]
+			break
+		}
+		if len(argv) > 1 && argv[1] == sub.name {
+			command, args = sub.run, argv[2:]
+		}
+	}
+	err := command(con, args)
+	if err == nil || errors.Is(err, flag.ErrHelp) {
+		return 0
+	}
+	if !errors.Is(err, errReported) {
+		fmt.Fprintln(con.err, err)
+	}
+	return 1
+}
+
+// parse reads flags. It prints the usage for --help, and for a mistake only names the mistake.
+func (con console) parse(flags *flag.FlagSet, usage string, args []string) error {
+	flags.SetOutput(io.Discard)
+	err := flags.Parse(args)
+	if errors.Is(err, flag.ErrHelp) {
+		fmt.Fprintf(con.out, "Usage: %s\n\nOptions:\n", usage)
+		flags.SetOutput(con.out)
+		flags.PrintDefaults()
+	}
+	if err != nil {
+		return fmt.Errorf("%w: see --help", err)
+	}
+	return nil
+}
+
+func isTerminal[Stream any](stream Stream) bool {
+	file, ok := any(stream).(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// progress replaces the line of progress on a terminal. An empty text clears it.
+func (con console) progress(text string) {
+	if isTerminal(con.err) {
+		fmt.Fprint(con.err, "\r\x1b[K", text)
+	}
+}
