@@ -173,7 +173,9 @@ func (b *batch) fail(c *Call, err error) {
 
 func (e *Engine) countError(err error) resp.Error {
 	reply := resp.AsError(err)
-	e.Errors.Add(reply.Code())
+	if _, counted := errors.AsType[resp.Relayed](err); !counted {
+		e.Errors.Add(reply.Code())
+	}
 	return reply
 }
 

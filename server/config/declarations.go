@@ -121,6 +121,7 @@ func declareKeyspace(t *table, s *Settings) {
 		exact = func() string { return s.NotifyKeyspaceEvents.letters() }
 	live(t, &s.TrackingTableMaxKeys, "tracking-table-max-keys", "1000000", count, "Most keys remembered for client-side caching; 0 is no limit.")
 	live(t, &s.BusyReplyThreshold, "busy-reply-threshold lua-time-limit", "5000", millis, "How long a script runs before other clients get `BUSY` and can kill it.")
+	live(t, &s.ScriptMaxMemory, "script-max-memory", "0", anySize, "Live memory past which a script is ended. With 0 it is a quarter of `maxmemory`, kept between 64 MiB and 1 GiB, or 1 GiB with no `maxmemory`. Redkite's own.")
 }
 
 func declareEncodings(t *table, s *Settings) {

@@ -84,6 +84,7 @@ type Settings struct {
 	NotifyKeyspaceEvents Events
 	TrackingTableMaxKeys int
 	BusyReplyThreshold   time.Duration
+	ScriptMaxMemory      int64
 
 	HashMaxListpackEntries int
 	HashMaxListpackValue   int

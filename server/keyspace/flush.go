@@ -25,6 +25,9 @@ func (ks *Keyspace) LazyFree() (pending, done int64) {
 	return ks.freeing.pending.Load(), ks.freeing.done.Load()
 }
 
+// CountCollected counts as freed in the background some objects that are left to Go's collector.
+func (ks *Keyspace) CountCollected(objects int) { ks.freeing.done.Add(int64(objects)) }
+
 func (f *freeing) later(objects int64, free func()) {
 	f.pending.Add(objects)
 	f.running.Go(func() {

@@ -1,7 +1,6 @@
 package lua_test
 
 import (
-	"os"
 	"testing"
 
 	"redkite.dev/redkite/server/lua"
@@ -9,16 +8,12 @@ import (
 )
 
 func BenchmarkCompute(b *testing.B) {
-	source, err := os.ReadFile("testdata/compute.lua")
-	if err != nil {
-		b.Fatal(err)
-	}
-	proto, err := lua.Compile(string(source), "@compute")
+	proto, err := lua.Compile(luatest.Compute, "@compute")
 	if err != nil {
 		b.Fatal(err)
 	}
 	s := luatest.NewState(1 << 30)
-	for _, piece := range []string{"arithmetic", "calls", "arrays", "objects", "strings", "library", "json"} {
+	for _, piece := range luatest.ComputePieces {
 		b.Run(piece, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {

@@ -19,6 +19,12 @@ func (e Error) Code() string {
 	return code
 }
 
+// Relayed is an error that a script got from a command and passed on. The statistics count it only once.
+type Relayed struct{ Reply Error }
+
+func (r Relayed) Error() string { return string(r.Reply) }
+func (r Relayed) Unwrap() error { return r.Reply }
+
 // Errorf formats an Error. The format starts with the code.
 func Errorf(format string, args ...any) Error { return Error(fmt.Sprintf(format, args...)) }
 

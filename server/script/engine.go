@@ -32,12 +32,6 @@ type Request struct {
 	MemoryLimit int
 }
 
-// Failure is an error that a script got from a command and passed on, so that it is counted already.
-type Failure struct{ Reply resp.Error }
-
-func (f Failure) Error() string { return string(f.Reply) }
-func (f Failure) Unwrap() error { return f.Reply }
-
 // Engine is the scripts and the functions of one server. Each sort has a Lua state of its own.
 type Engine struct {
 	Scripts Cache

@@ -146,7 +146,7 @@ func (b *sandbox) finish() {
 func failure(t *lua.Table, text resp.Error) error {
 	text = resp.Error([]byte(text))
 	if t != nil && t.Get(keyCounted).Truthy() {
-		return Failure{text}
+		return resp.Relayed{Reply: text}
 	}
 	return text
 }

@@ -2,6 +2,8 @@
 package luatest
 
 import (
+	_ "embed"
+
 	"redkite.dev/redkite/server/lua"
 	"redkite.dev/redkite/server/lua/bit"
 	"redkite.dev/redkite/server/lua/cjson"
@@ -9,6 +11,14 @@ import (
 	"redkite.dev/redkite/server/lua/stdlib"
 	"redkite.dev/redkite/server/lua/structs"
 )
+
+// Compute is a script of pure computation. Its one argument is one of ComputePieces.
+//
+//go:embed compute.lua
+var Compute string
+
+// ComputePieces name the parts of Compute.
+var ComputePieces = []string{"arithmetic", "calls", "arrays", "objects", "strings", "library", "json"}
 
 // NewState returns a State with every library and read-only globals. It has 32 MiB of memory, and
 // ends a run with the error "interrupted" after the given number of polls.

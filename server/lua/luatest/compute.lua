@@ -60,4 +60,4 @@ function pieces.json()
   return size
 end
 
-return pieces[...]()
+return pieces[... or ARGV[1]]()
