@@ -93,3 +93,16 @@ func (j *Journal) Await(w *Waiter, offset int64, cancel <-chan struct{}) bool {
 	w.done = nil
 	return false
 }
+
+// Others returns where the mark would be without this Gate.
+func (g *Gate) Others() int64 {
+	g.journal.commitMu.Lock()
+	defer g.journal.commitMu.Unlock()
+	mark := int64(math.MaxInt64)
+	for _, other := range g.journal.gates {
+		if other != g {
+			mark = min(mark, other.passed)
+		}
+	}
+	return mark
+}

@@ -4,7 +4,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"math"
+	"slices"
 	"strconv"
 )
 
@@ -16,7 +18,8 @@ type Decoder struct {
 	data    []byte
 	at      int
 	err     error
-	scratch []byte // holds the strings that the input does not hold as they are
+	scratch []byte    // holds the strings that the input does not hold as they are
+	source  io.Reader // if set, data grows from it on demand
 }
 
 // NewDecoder reads data, which it never changes.
@@ -43,10 +46,30 @@ func (d *Decoder) Failf(format string, args ...any) { d.Fail(fmt.Errorf(format, 
 // Remaining returns the number of bytes not read yet.
 func (d *Decoder) Remaining() int { return len(d.data) - d.at }
 
+// fill makes n bytes remain, or fails. It waits for no byte past those, and grows only by what arrives.
+func (d *Decoder) fill(n uint64) bool {
+	const readSize = 128 << 10
+	for d.source != nil && d.OK() && uint64(d.Remaining()) < n {
+		end := len(d.data)
+		if cap(d.data)-end < readSize {
+			d.data = slices.Grow(d.data, max(end, readSize))
+		}
+		got, err := d.source.Read(d.data[end : end+readSize])
+		if d.data = d.data[:end+got]; errors.Is(err, io.EOF) {
+			break
+		} else if got == 0 {
+			d.Fail(err)
+		}
+	}
+	if uint64(d.Remaining()) < n {
+		d.Fail(ErrTruncated)
+	}
+	return d.OK()
+}
+
 // Byte reads one byte.
 func (d *Decoder) Byte() byte {
-	if d.at >= len(d.data) {
-		d.Fail(ErrTruncated)
+	if d.at >= len(d.data) && !d.fill(1) {
 		return 0
 	}
 	d.at++
@@ -64,8 +87,7 @@ func (d *Decoder) Raw(n int) []byte {
 }
 
 func (d *Decoder) take(n uint64) []byte {
-	if n > uint64(d.Remaining()) {
-		d.Fail(ErrTruncated)
+	if n > uint64(d.Remaining()) && !d.fill(n) {
 		return nil
 	}
 	start := d.at
@@ -94,8 +116,7 @@ func (d *Decoder) lengthFrom(first byte) uint64 {
 // Count reads a number of elements. It is at most Remaining, so it is safe to size a table by.
 func (d *Decoder) Count() int {
 	n := d.Length()
-	if n > uint64(d.Remaining()) {
-		d.Fail(ErrTruncated)
+	if n > uint64(d.Remaining()) && !d.fill(n) {
 		return 0
 	}
 	return int(n)
