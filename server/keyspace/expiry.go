@@ -7,6 +7,7 @@ import (
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/pace"
 	"redkite.dev/redkite/server/table"
+	"redkite.dev/redkite/server/types/hash"
 )
 
 // There is no index of deadlines, which would cost memory and a cache miss for every key that has one.
@@ -106,7 +107,7 @@ func (x *expirer) cycle(period time.Duration) {
 			if spent > period/4 || spent > period/200 && len(x.due)*worthwhile < seen {
 				visited = shards
 			}
-			if pacer.Step(); more {
+			if pacer.Step(); more && visited < shards {
 				continue
 			}
 		}
@@ -125,20 +126,26 @@ func (x *expirer) sweep(tx *Tx, partition int) (seen int, more bool) {
 	if p.cursor == 0 {
 		p.nextDue = NoDeadline
 	}
-	p.cursor = s.Sweep(p.cursor, true, func(slot table.Slot) {
+	next := s.Sweep(p.cursor, true, func(slot table.Slot) {
 		seen++
-		if e := entryOf(slot.Item()); e.expiredAt(tx.now) {
+		if e := entryOf(slot.Item()); e.expiredAt(tx.now) || hash.Expired(e.firstFieldDeadline(), tx.now) {
 			x.due = append(x.due, slot.Item())
 		} else {
-			p.nextDue = earliest(p.nextDue, e.Deadline())
+			p.nextDue = earliest(p.nextDue, e.nextDeadline())
 		}
 	})
+	const fieldsPerStep = 2048
+	fieldLimit := tx.stats.ExpiredFields + fieldsPerStep
 	for _, item := range x.due {
 		k := tx.storedKey(item)
-		tx.Peek(&k)
-		tx.Commit()
+		if e := tx.ExpireFields(&k, tx.Peek(&k), Fields{}, int(fieldLimit-tx.stats.ExpiredFields)); e != 0 {
+			p.note(e.nextDeadline())
+		}
+		if tx.Commit(); tx.stats.ExpiredFields == fieldLimit {
+			return 1, true // the next step takes up this segment again
+		}
 	}
-	if p.cursor == 0 {
+	if p.cursor = next; p.cursor == 0 {
 		p.due = p.nextDue
 	}
 	return seen, p.cursor != 0

@@ -11,6 +11,7 @@ import (
 // Notifier publishes keyspace events. It is called with the key's partition locked.
 type Notifier interface {
 	Notify(tx *Tx, key []byte, event string)
+	NotifyFields(tx *Tx, key []byte, event string, fields [][]byte)
 }
 
 // Tracker serves client-side caching. It is called with the key's partition locked.

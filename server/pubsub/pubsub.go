@@ -176,14 +176,15 @@ func (b *Broker) Subscribers(kind Kind, name []byte) int {
 
 // Notify publishes a keyspace event on the channels that the settings ask for.
 func (b *Broker) Notify(tx *keyspace.Tx, key []byte, event string) {
-	channel := func(prefix string) []byte {
-		return append(strconv.AppendInt(append(make([]byte, 0, 64), prefix...), int64(tx.DB()), 10), "__:"...)
-	}
 	events := tx.Settings.NotifyKeyspaceEvents
 	if events&config.EventKeyspace != 0 {
-		b.Publish(Channel, append(channel("__keyspace@"), key...), []byte(event))
+		b.Publish(Channel, append(eventChannel(tx, "__keyspace@"), key...), []byte(event))
 	}
 	if events&config.EventKeyevent != 0 {
-		b.Publish(Channel, append(channel("__keyevent@"), event...), key)
+		b.Publish(Channel, append(eventChannel(tx, "__keyevent@"), event...), key)
 	}
+}
+
+func eventChannel(tx *keyspace.Tx, prefix string) []byte {
+	return append(strconv.AppendInt(append(make([]byte, 0, 64), prefix...), int64(tx.DB()), 10), "__:"...)
 }

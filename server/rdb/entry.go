@@ -22,5 +22,6 @@ func (v Value) Store(tx *keyspace.Tx, k *keyspace.Key, deadline int64) keyspace.
 	if *e.Root() = v.Root; deadline != keyspace.NoDeadline {
 		e = tx.SetDeadline(k, deadline)
 	}
+	tx.TrackFields(k, e)
 	return e
 }

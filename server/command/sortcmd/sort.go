@@ -1,0 +1,200 @@
+package sortcmd
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"redkite.dev/redkite/server/command"
+	"redkite.dev/redkite/server/config"
+	"redkite.dev/redkite/server/keyspace"
+	"redkite.dev/redkite/server/numeric"
+	"redkite.dev/redkite/server/resp"
+	"redkite.dev/redkite/server/types"
+	"redkite.dev/redkite/server/types/list"
+	"redkite.dev/redkite/server/types/listpack"
+	"redkite.dev/redkite/server/types/set"
+	"redkite.dev/redkite/server/types/zset"
+)
+
+// copier copies many short texts with few allocations. No copy is nil.
+type copier struct{ block []byte }
+
+func (c *copier) copy(text []byte) []byte {
+	const largestBlock = 64 << 10
+	if len(text) >= cap(c.block)-len(c.block) {
+		c.block = make([]byte, 0, len(text)+min(largestBlock, 2*cap(c.block)+256))
+	}
+	c.block = append(c.block, text...)
+	return c.block[len(c.block)-len(text):]
+}
+
+func sort(c *command.Call) error {
+	o, err := parse(c)
+	if err != nil {
+		return err
+	}
+	e := c.Tx.Read(c.Key(1))
+	var elements [][]byte
+	if e != 0 {
+		if elements, err = o.arrange(c, e); err != nil {
+			return err
+		}
+	}
+	if o.store != 0 {
+		store(c, o.store, o.gather(c.Tx, elements))
+		return nil
+	}
+	c.Reply.Array(len(elements) * max(len(o.gets), 1))
+	o.project(c.Tx, elements, func(value []byte, found bool) {
+		if found {
+			c.Reply.Bulk(value)
+		} else {
+			c.Reply.Null()
+		}
+	})
+	return nil
+}
+
+// arrange returns copies of the elements that are asked for, in their order.
+func (o *options) arrange(c *command.Call, e keyspace.Entry) ([][]byte, error) {
+	if t := e.Type(); t != types.List && t != types.Set && t != types.SortedSet {
+		return nil, command.ErrWrongType
+	}
+	n := keyspace.Ops(e.Type()).Len(*e.Root())
+	from, to := o.window(n)
+	if o.unsorted {
+		if e.Type() != types.Set || o.store == 0 && c.Origin() != command.FromScript {
+			return elementsOf(e, from, to, n, o.descending), nil
+		}
+		// A set has no order of its own that another server would share.
+		o.by, o.alpha = nil, true
+	}
+	elements := elementsOf(e, 0, n, n, false)
+	order, err := o.order(c.Tx, elements)
+	if err != nil {
+		return nil, err
+	}
+	sorted := make([][]byte, to-from)
+	for i := range sorted {
+		sorted[i] = elements[order[from+i].index]
+	}
+	return sorted, nil
+}
+
+// elementsOf copies a range of a value's n elements, counted from its end if backwards. A set has no end.
+func elementsOf(e keyspace.Entry, from, to, n int, backwards bool) [][]byte {
+	var copies copier
+	elements := make([][]byte, 0, to-from)
+	if backwards = backwards && e.Type() != types.Set; backwards {
+		from, to = n-to, n-from
+		defer func() { slices.Reverse(elements) }()
+	}
+	switch e.Type() {
+	case types.List:
+		var scratch listpack.Scratch
+		for cursor := list.At(e.Root()).Before(from); from < to; from++ {
+			elements = append(elements, copies.copy(cursor.Next().Bytes(&scratch)))
+		}
+	case types.SortedSet:
+		var cursor zset.Cursor
+		for cursor.Open(zset.At(e.Root()), zset.Span{From: from, To: to}, zset.Ascending); cursor.Next(); {
+			elements = append(elements, copies.copy(cursor.Member()))
+		}
+	default:
+		for member := range set.At(e.Root()).All {
+			if len(elements) == cap(elements) {
+				break
+			} else if from--; from < 0 {
+				elements = append(elements, copies.copy(member))
+			}
+		}
+	}
+	return elements
+}
+
+type ranked struct {
+	score float64
+	index int
+}
+
+// order sorts the elements' indexes by their weights. Equal numbers go by the element, and equal texts stay as they were.
+func (o *options) order(tx *keyspace.Tx, elements [][]byte) ([]ranked, error) {
+	var copies copier
+	order, texts := make([]ranked, len(elements)), elements
+	if o.alpha && o.by != nil {
+		texts = make([][]byte, len(elements))
+	}
+	for i, weight := range elements {
+		found := true
+		if order[i].index = i; o.by != nil {
+			weight, found = o.by.lookUp(tx, weight)
+		}
+		switch {
+		case !found && o.alpha:
+			order[i].score = -1 // before the empty text
+		case !found:
+		case !o.alpha:
+			if order[i].score, found = numeric.ParseFloat(weight); !found {
+				return nil, resp.Error("ERR One or more scores can't be converted into double")
+			}
+		case o.by != nil:
+			texts[i] = copies.copy(weight)
+		}
+	}
+	sign := 1
+	if o.descending {
+		sign = -1
+	}
+	slices.SortFunc(order, func(a, b ranked) int {
+		if a.score != b.score {
+			return sign * cmp.Compare(a.score, b.score)
+		}
+		return cmp.Or(sign*bytes.Compare(texts[a.index], texts[b.index]), a.index-b.index)
+	})
+	return order, nil
+}
+
+// project visits what the GET patterns give for each element, or else the element.
+func (o *options) project(tx *keyspace.Tx, elements [][]byte, visit func(value []byte, found bool)) {
+	for _, element := range elements {
+		if len(o.gets) == 0 {
+			visit(element, true)
+		}
+		for i := range o.gets {
+			visit(o.gets[i].lookUp(tx, element))
+		}
+	}
+}
+
+// gather returns what STORE stores.
+func (o *options) gather(tx *keyspace.Tx, elements [][]byte) (values [][]byte) {
+	if len(o.gets) == 0 {
+		return elements
+	}
+	var copies copier
+	o.project(tx, elements, func(value []byte, found bool) {
+		if !found {
+			value = nil
+		}
+		values = append(values, copies.copy(value))
+	})
+	return values
+}
+
+func store(c *command.Call, arg int, values [][]byte) {
+	const perEffect = 1024
+	k := c.Key(arg)
+	if len(values) > 0 {
+		list.At(c.Tx.Create(k, types.List).Root()).Push(list.Tail, list.Limit(c.Tx.Settings.ListMaxListpackSize), values...)
+		c.Tx.Changed(k, config.EventList, "sortstore")
+		c.Tx.Emit("DEL").Bytes(k.Name)
+		for chunk := range slices.Chunk(values, perEffect) {
+			c.Tx.Emit("RPUSH").Bytes(k.Name).Bytes(chunk...)
+		}
+	} else if c.Tx.Delete(k) {
+		c.Tx.Changed(k, config.EventGeneric, "del")
+		c.Tx.Emit("DEL").Bytes(k.Name)
+	}
+	c.Reply.Int(len(values))
+}
