@@ -171,8 +171,9 @@ func (c *Call) Unlocked(work func()) {
 	c.batch.clock.flush(access.Tx())
 	access.Leave()
 	work()
-	access.Enter()
-	access.AwaitIdle()
+	if access.Enter(); c.Spec.Flags&AllowBusy == 0 {
+		access.AwaitIdle()
+	}
 	c.Tx = access.Lock(c.Session.DB, nil, false)
 }
 

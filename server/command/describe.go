@@ -34,8 +34,8 @@ func (s *Session) Class() Class {
 // Memory returns the bytes that the client makes the server hold.
 func (s *Session) Memory() int64 {
 	const fixed = 4 << 10 // the session, the connection, and their goroutine's stack
-	link := s.link.Status()
-	return fixed + link.Unread + link.Unsent + int64(s.Mailbox.Len()) + s.transaction.memory()
+	unread, unsent := s.link.Buffered()
+	return fixed + unread + unsent + int64(s.Mailbox.Len()) + s.transaction.memory()
 }
 
 // TrackingStatus is what CLIENT LIST shows of a client's Tracking, if that has the method.
@@ -47,6 +47,7 @@ type TrackingStatus interface {
 // exclusive lock.
 func (s *Session) Describe() string {
 	link, now := s.link.Status(), time.Now()
+	unread, unsent := s.link.Buffered()
 	trackingFlags, redirect := "", int64(-1)
 	if status, ok := s.Tracking.(TrackingStatus); ok {
 		trackingFlags, redirect = status.Status()
@@ -61,7 +62,7 @@ func (s *Session) Describe() string {
 	if s.Mailbox.RESP3() {
 		protocol = 3
 	}
-	if link.Unsent > 0 {
+	if unsent > 0 {
 		events = "rw"
 	}
 	return fmt.Sprintf("id=%d addr=%s laddr=%s fd=%d name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=%d multi=%d watch=%d "+
@@ -70,7 +71,7 @@ func (s *Session) Describe() string {
 		s.ID, link.Addr, link.LocalAddr, link.FD, s.Name, now.Sub(s.Created)/time.Second, now.Sub(s.LastActive())/time.Second,
 		s.flagLetters(link, trackingFlags), s.DB,
 		s.Subscriber.Count(pubsub.Channel), s.Subscriber.Count(pubsub.Pattern), s.Subscriber.Count(pubsub.Shard), queued, len(s.watch.Keys()),
-		link.Unread, s.transaction.memory(), min(link.Unsent, 1), link.Unsent, s.Memory(),
+		unread, s.transaction.memory(), min(unsent, 1), unsent, s.Memory(),
 		events, last, s.User.Name(), redirect, protocol, s.LibName, s.LibVersion, link.Received, link.Sent, s.commands)
 }
 

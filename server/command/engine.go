@@ -119,3 +119,6 @@ func (c *Call) SetBusy(err error) (end func()) {
 	c.Engine().busyError = err
 	return c.Tx.SetBusy()
 }
+
+// BusyError returns what SetBusy was given, for a call that is Busy.
+func (e *Engine) BusyError() error { return e.busyError }

@@ -23,6 +23,8 @@ type Link interface {
 	// Close ends the connection, and drops what was not sent.
 	Close()
 	Status() LinkStatus
+	// Buffered returns the bytes in the connection's buffers.
+	Buffered() (unread, unsent int64)
 }
 
 // LinkStatus describes a connection.
@@ -31,9 +33,7 @@ type LinkStatus struct {
 	FD              int
 	Unix            bool
 	// Local is true for loopback and the Unix socket.
-	Local bool
-	// Unread and Unsent are the bytes in the connection's buffers.
-	Unread, Unsent int64
+	Local          bool
 	Received, Sent int64
 }
 
@@ -138,9 +138,10 @@ func (e *Engine) NewReplaySession(link Link) *Session {
 
 type noLink struct{}
 
-func (noLink) Wake()              {}
-func (noLink) Close()             {}
-func (noLink) Status() LinkStatus { return LinkStatus{FD: -1} }
+func (noLink) Wake()                            {}
+func (noLink) Buffered() (unread, unsent int64) { return 0, 0 }
+func (noLink) Close()                           {}
+func (noLink) Status() LinkStatus               { return LinkStatus{FD: -1} }
 
 func (e *Engine) newSession(link Link) *Session {
 	s := &Session{Created: time.Now(), engine: e, link: link, access: e.Keyspace.Access()}

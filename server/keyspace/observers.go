@@ -129,13 +129,20 @@ func (ks *Keyspace) allObservers(yield func(*observers) bool) {
 	}
 }
 
-// Observed returns how many keys are watched, and how many are waited for. The Tx has to be exclusive.
-func (tx *Tx) Observed() (watched, awaited int) {
+// Observed returns how many keys are watched, how many are waited for, and how many of those by a
+// command that their deletion ends. The Tx has to be exclusive.
+func (tx *Tx) Observed() (watched, awaited, onDelete int) {
 	tx.assertExclusive()
 	for o := range tx.ks.allObservers {
 		watched, awaited = watched+min(len(o.watches), 1), awaited+min(o.waiters.Len(), 1)
+		for element := o.waiters.Front(); element != nil && o.onDelete; element = element.Next() {
+			if element.Value.(*Waiter).OnDelete {
+				onDelete++
+				break
+			}
+		}
 	}
-	return watched, awaited
+	return watched, awaited, onDelete
 }
 
 // Watch is the keys that one client watches. The zero value has none.

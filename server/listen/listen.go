@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"redkite.dev/redkite/server/config"
+	"redkite.dev/redkite/server/socket"
 )
 
 const (
@@ -44,7 +45,7 @@ type Sockets struct {
 }
 
 // Open starts listening and follows the store's changes. serve gets each connection,
-// a *net.TCPConn, a *net.UnixConn or a *tls.Conn that has shaken hands, and must
+// a *socket.Socket or a *tls.Conn over one that has shaken hands, and must
 // return at once. The primary's port stays closed until SetPrimary.
 func Open(store *config.Store, secure *tls.Config, log *slog.Logger, serve func(net.Conn)) (*Sockets, error) {
 	s := &Sockets{store: store, tls: secure, log: log, serve: serve, settings: store.Current(), open: map[endpoint]net.Listener{}}
@@ -159,10 +160,14 @@ func (s *Sockets) accept(listener net.Listener, secure bool) {
 		if err := keepAlive(conn, s.store.Current().TCPKeepAlive); err != nil {
 			s.log.Debug("serving a client without keep-alive probes", "error", err)
 		}
-		if secure {
-			s.working.Go(func() { s.shakeHands(tls.Server(conn, s.tls)) })
-		} else {
-			s.serve(conn)
+		switch plain, err := socket.New(conn); {
+		case err != nil:
+			s.log.Debug("a client left before it was served", "error", err)
+			conn.Close()
+		case secure:
+			s.working.Go(func() { s.shakeHands(tls.Server(plain, s.tls)) })
+		default:
+			s.serve(plain)
 		}
 	}
 }

@@ -56,7 +56,7 @@ func greeting(conn net.Conn, err error) string {
 func expectOpen(t *testing.T, want map[string]bool) {
 	t.Helper()
 	for address, open := range want {
-		if got := greeting(net.Dial("tcp", address)); (got == "*net.TCPConn true") != open {
+		if got := greeting(net.Dial("tcp", address)); (got == "*socket.Socket true") != open {
 			t.Errorf("%s: %s", address, got)
 		}
 	}
@@ -131,7 +131,7 @@ func TestUnixSocketReplacesOnlyAStaleOne(t *testing.T) {
 		t.Error("took a live socket")
 	}
 	info, err := os.Stat(path)
-	if got := greeting(net.Dial("unix", path)); err != nil || info.Mode() != fs.ModeSocket|0o700 || got != "*net.UnixConn true" {
+	if got := greeting(net.Dial("unix", path)); err != nil || info.Mode() != fs.ModeSocket|0o700 || got != "*socket.Socket true" {
 		t.Errorf("%s, %v, %v", got, info, err)
 	}
 	sockets.Close()

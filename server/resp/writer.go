@@ -313,3 +313,15 @@ func (w *Writer) Bulks(from *Output) {
 	}
 	from.Reset()
 }
+
+// TextField writes one pair of a map.
+func (w *Writer) TextField(name, value string) {
+	w.Text(name)
+	w.Text(value)
+}
+
+// IntField writes one pair of a map.
+func (w *Writer) IntField(name string, value int64) {
+	w.Text(name)
+	w.Int64(value)
+}

@@ -1,0 +1,21 @@
+package server
+
+import (
+	"redkite.dev/redkite/server/command"
+	"redkite.dev/redkite/server/command/conncmd"
+	"redkite.dev/redkite/server/command/keycmd"
+	"redkite.dev/redkite/server/command/servercmd"
+	"redkite.dev/redkite/server/command/stringcmd"
+)
+
+// families lists every command that the server has.
+func (s *Server) families() []command.Family {
+	return []command.Family{
+		stringcmd.Family(),
+		keycmd.Family(),
+		keycmd.Databases(),
+		command.Transactions(),
+		conncmd.Family(),
+		servercmd.Family(s),
+	}
+}

@@ -1,0 +1,142 @@
+// Package network serves clients' connections: a goroutine for each, one read and one write for each
+// round trip, and no buffer while it is idle. No reply leaves before the commit mark has passed what it
+// reveals; a connection whose writes cannot be committed is closed without one.
+package network
+
+import (
+	"crypto/tls"
+	"log/slog"
+	"maps"
+	"net"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"redkite.dev/redkite/server/certs"
+	"redkite.dev/redkite/server/command"
+	"redkite.dev/redkite/server/config"
+	"redkite.dev/redkite/server/info"
+	"redkite.dev/redkite/server/journal"
+	"redkite.dev/redkite/server/keyspace"
+	"redkite.dev/redkite/server/listen"
+	"redkite.dev/redkite/server/socket"
+)
+
+// Clients is the connections of one server.
+type Clients struct {
+	engine  *command.Engine
+	journal *journal.Journal
+	log     *slog.Logger
+
+	mu             sync.Mutex
+	open           map[*conn]struct{}
+	received, sent int64 // by connections that have ended, less what there was at the last reset
+
+	accepted, rejected, overInput, overOutput, evicted atomic.Int64
+}
+
+// New returns an empty set of connections.
+func New(engine *command.Engine, log *slog.Logger) *Clients {
+	cs := &Clients{engine: engine, journal: engine.Keyspace.Journal(), log: log, open: map[*conn]struct{}{}}
+	engine.Info.Add(info.Stats, cs.report)
+	engine.Info.OnReset(cs.reset)
+	return cs
+}
+
+// Serve starts to serve a *socket.Socket, or a *tls.Conn over one.
+func (cs *Clients) Serve(stream net.Conn) {
+	if refusal := cs.refusal(stream); refusal != "" {
+		cs.rejected.Add(1)
+		if _, err := stream.Write([]byte(refusal)); err != nil {
+			cs.log.Debug("a refused client left before it was told why", "error", err)
+		}
+		stream.Close()
+		return
+	}
+	c := &conn{clients: cs, ended: make(chan struct{})}
+	if c.secure, _ = stream.(*tls.Conn); c.secure != nil {
+		stream = c.secure.NetConn()
+	}
+	c.socket = stream.(*socket.Socket)
+	c.socket.Account(cs.engine.Keyspace.AddMemory)
+	c.session = cs.engine.NewSession(c)
+	cs.accepted.Add(1)
+	cs.mu.Lock()
+	cs.open[c] = struct{}{}
+	cs.mu.Unlock()
+	go func() {
+		cs.logInByCertificate(c)
+		c.serve()
+		cs.mu.Lock()
+		defer cs.mu.Unlock()
+		delete(cs.open, c)
+		cs.received, cs.sent = cs.received+c.received.Load(), cs.sent+c.sent.Load()
+	}()
+}
+
+func (cs *Clients) refusal(stream net.Conn) string {
+	settings := cs.engine.Config.Current()
+	switch {
+	case cs.engine.Connected() >= settings.MaxClients:
+		return "-ERR max number of clients reached\r\n"
+	case settings.ProtectedMode && cs.engine.Users.Default().NoPassword() && !listen.IsLocal(stream):
+		return "-DENIED Redis is running in protected mode because protected mode is enabled and no password is set for the default user. " +
+			"Only connections from the loopback interface are accepted. To accept others, set a password with requirepass, or, if no " +
+			"untrusted host can reach this server, start it with '--protected-mode no' or send 'CONFIG SET protected-mode no' over loopback.\r\n"
+	}
+	return ""
+}
+
+func (cs *Clients) logInByCertificate(c *conn) {
+	if c.secure == nil || cs.engine.Config.Current().TLSAuthClientsUser == config.CertificateUserOff {
+		return
+	}
+	if user := cs.engine.Users.User(certs.CommonName(c.secure)); user != nil && user.Enabled() {
+		cs.engine.Keyspace.Access().With(0, nil, func(*keyspace.Tx) { c.session.User, c.session.Authenticated = user, true })
+	}
+}
+
+func (cs *Clients) all() []*conn {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	return slices.Collect(maps.Keys(cs.open))
+}
+
+// Close ends every connection. Serve must not be called any more.
+func (cs *Clients) Close() {
+	for _, c := range cs.all() {
+		c.Close()
+	}
+}
+
+// Traffic returns the bytes that were received from clients and sent to them.
+func (cs *Clients) Traffic() (received, sent int64) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	received, sent = cs.received, cs.sent
+	for c := range cs.open {
+		received, sent = received+c.received.Load(), sent+c.sent.Load()
+	}
+	return received, sent
+}
+
+func (cs *Clients) report(_ *keyspace.Tx, s *info.Section) {
+	received, sent := cs.Traffic()
+	s.Int64("total_connections_received", cs.accepted.Load())
+	s.Int64("total_net_input_bytes", received)
+	s.Int64("total_net_output_bytes", sent)
+	s.Int64("rejected_connections", cs.rejected.Load())
+	s.Int64("evicted_clients", cs.evicted.Load())
+	s.Int64("client_query_buffer_limit_disconnections", cs.overInput.Load())
+	s.Int64("client_output_buffer_limit_disconnections", cs.overOutput.Load())
+}
+
+func (cs *Clients) reset() {
+	for _, counter := range []*atomic.Int64{&cs.accepted, &cs.rejected, &cs.overInput, &cs.overOutput, &cs.evicted} {
+		counter.Store(0)
+	}
+	received, sent := cs.Traffic()
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	cs.received, cs.sent = cs.received-received, cs.sent-sent
+}

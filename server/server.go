@@ -1,0 +1,97 @@
+// Package server wires the engine's parts into one running server, and starts and stops them in order.
+package server
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"redkite.dev/redkite/server/auth"
+	"redkite.dev/redkite/server/certs"
+	"redkite.dev/redkite/server/command"
+	"redkite.dev/redkite/server/config"
+	"redkite.dev/redkite/server/journal"
+	"redkite.dev/redkite/server/keyspace"
+	"redkite.dev/redkite/server/listen"
+	"redkite.dev/redkite/server/metrics"
+	"redkite.dev/redkite/server/network"
+	"redkite.dev/redkite/server/report"
+)
+
+// Server is one server. A process may hold several.
+type Server struct {
+	settings *config.Store
+	log      *slog.Logger
+	engine   *command.Engine
+	clients  *network.Clients
+	reporter *report.Reporter
+
+	// unready says why the server does not serve, or is nil.
+	unready  atomic.Pointer[string]
+	stopping sync.Mutex
+	stopped  chan struct{}
+}
+
+// New builds a server that has not opened a socket or a file yet.
+func New(settings *config.Store, log *slog.Logger) (*Server, error) {
+	s := &Server{settings: settings, log: log, stopped: make(chan struct{})}
+	s.unready.Store(new("starting"))
+	ks := keyspace.New(settings, journal.New())
+	ks.AddMemory(report.BaseMemory)
+	s.engine = command.NewEngine(settings, ks)
+	s.clients = network.New(s.engine, log)
+	s.reporter = report.New(s.engine, s.clients.Traffic)
+	return s, s.engine.Declare(s.families()...)
+}
+
+// Run serves until Shutdown succeeds, and calls ready once it takes commands. It leaves the process to
+// exit: a script that never ends may still hold the keyspace, so nothing waits for that.
+func (s *Server) Run(ready func()) error {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	if err := auth.Configure(ctx, s.engine.Users, s.settings, s.log); err != nil {
+		return err
+	}
+	certificates, err := certs.New(s.settings, s.log)
+	if err != nil {
+		return err
+	}
+	probes, err := metrics.Serve(s.engine, s.unready.Load, s.log)
+	if err != nil {
+		return err
+	}
+	defer probes.Close()
+	sockets, err := listen.Open(s.settings, certificates.Server(), s.log, s.clients.Serve)
+	if err != nil {
+		return err
+	}
+	defer s.clients.Close()
+	defer sockets.Close()
+
+	go s.engine.Keyspace.Run(ctx)
+	go s.keepHouse(ctx)
+	if err := sockets.SetPrimary(true); err != nil {
+		return err
+	}
+	s.unready.Store(nil)
+	s.log.Info("Ready to accept connections", "port", s.settings.Current().Port)
+	ready()
+	<-s.stopped
+	return nil
+}
+
+func (s *Server) keepHouse(ctx context.Context) {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			s.clients.Police()
+			s.reporter.Sample()
+		}
+	}
+}
