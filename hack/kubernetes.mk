@@ -21,19 +21,21 @@ down: ## Remove the local Kubernetes, with its data.
 	rm -f bin/kubectl bin/helm bin/kubeconfig
 
 programs-%:
-	GOOS=linux GOARCH=$* $(GOBUILD) -o dist/$*/ ./cmd/redkite-operator ./cmd/redkite-server ./test/e2e/client
+	GOOS=linux GOARCH=$* $(GOBUILD) -o dist/$*/ ./cmd/redkite-operator ./cmd/redkite-server ./cmd/redkite-cli ./test/e2e/client
 
-# redkite-client, the application in `make run` and the end-to-end specs, is built by naming it in IMAGES.
-program = dist/$(2)/$(patsubst redkite-client,client,$(1))
+# What each image holds, for an architecture. redkite-client is the application in `make run` and the end-to-end specs.
+redkite-operator = $(1)=dist/$(1)/redkite-operator
+redkite-server = $(1)=dist/$(1)/redkite-server,dist/$(1)/redkite-cli
+redkite-client = $(1)=dist/$(1)/client
 
 image: $(ARCHES:%=programs-%) ## Write image archives to dist/, for each of ARCHES.
 	$(foreach image,$(IMAGES),$(foreach arch,$(ARCHES),$(PACK) -archive dist/$(image)-$(arch).tar \
-	  $(REGISTRY)/$(image):$(VERSION) $(arch)=$(call program,$(image),$(arch)) &&)) true
+	  $(REGISTRY)/$(image):$(VERSION) $(call $(image),$(arch)) &&)) true
 
 push: $(ARCHES:%=programs-%) ## Push multi-architecture images: make push REGISTRY=registry.example.com/team
 	$(if $(filter localhost,$(REGISTRY)),$(error name a registry: make push REGISTRY=registry.example.com/team))
 	$(foreach image,$(IMAGES),$(PACK) -push $(REGISTRY)/$(image):$(VERSION) \
-	  $(foreach arch,$(ARCHES),$(arch)=$(call program,$(image),$(arch))) &&) true
+	  $(foreach arch,$(ARCHES),$(call $(image),$(arch))) &&) true
 
 local-images:
 	@echo Building the images
