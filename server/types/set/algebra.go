@@ -37,16 +37,50 @@ func Subtract(sets []Set, yield func(member []byte) bool) {
 	first.filter(others, false, yield)
 }
 
+// batchSize is how many members are looked up in a table at once, so that their cache misses overlap.
+const batchSize = 32
+
 // filter visits the members for which Contains gives wanted in each of the others.
 func (s Set) filter(others []Set, wanted bool, yield func(member []byte) bool) {
-	s.All(func(member []byte) bool {
-		for _, other := range others {
-			if other.Contains(member) != wanted {
-				return true
-			}
+	var buffer [batchSize][]byte
+	batch, limit, going := buffer[:0], batchSize, true
+	if s.Encoding() != Hashtable {
+		limit = 1 // a compact set's views do not last
+	}
+	flush := func() {
+		for i := 0; i < len(others) && len(batch) > 0; i++ {
+			others[i].prefetch(batch)
+			batch = slices.DeleteFunc(batch, func(member []byte) bool { return others[i].Contains(member) != wanted })
 		}
-		return yield(member)
+		going = !slices.ContainsFunc(batch, func(member []byte) bool { return !yield(member) })
+		batch = batch[:0]
+	}
+	s.All(func(member []byte) bool {
+		if batch = append(batch, member); len(batch) == limit {
+			flush()
+		}
+		return going
 	})
+	flush()
+}
+
+func (s Set) prefetch(members [][]byte) {
+	const cached = 4096 // a table of fewer members stays in the cache
+	if len(members) == 1 || s.Encoding() != Hashtable || s.Len() < cached {
+		return
+	}
+	var hashes [batchSize]uint64
+	var places [batchSize]arena.Ref
+	for i, member := range members {
+		hashes[i] = table.Hash(member)
+		places[i] = table.HintBucket(*s.root+tableAt, hashes[i])
+	}
+	arena.PrefetchAll(places[:len(members)])
+	for i := range members {
+		item, following := table.HintItem(places[i], hashes[i])
+		places[i] = item | following
+	}
+	arena.PrefetchAll(places[:len(members)])
 }
 
 // Union fills an empty set with the members of all the sets.

@@ -43,5 +43,5 @@ func (Ops) HintTable(root arena.Ref) arena.Ref {
 	if *arena.Peek[uint32](root) != 0 {
 		return 0
 	}
-	return root + arena.Ref(arena.SizeOf[header]()-arena.SizeOf[table.Table]())
+	return root + tableAt
 }

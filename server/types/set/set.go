@@ -49,6 +49,8 @@ type header struct {
 	members table.Table
 }
 
+const tableAt = 8
+
 // Set is a handle on the set under a root.
 type Set struct{ root *arena.Ref }
 
