@@ -3,8 +3,11 @@ package server
 import (
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/command/conncmd"
+	"redkite.dev/redkite/server/command/hashcmd"
 	"redkite.dev/redkite/server/command/keycmd"
 	"redkite.dev/redkite/server/command/servercmd"
+	"redkite.dev/redkite/server/command/setcmd"
+	"redkite.dev/redkite/server/command/sortcmd"
 	"redkite.dev/redkite/server/command/stringcmd"
 )
 
@@ -12,6 +15,9 @@ import (
 func (s *Server) families() []command.Family {
 	return []command.Family{
 		stringcmd.Family(),
+		setcmd.Family(),
+		hashcmd.Family(),
+		sortcmd.Family(),
 		keycmd.Family(),
 		keycmd.Databases(),
 		command.Transactions(),
