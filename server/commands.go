@@ -23,5 +23,6 @@ func (s *Server) families() []command.Family {
 		command.Transactions(),
 		conncmd.Family(),
 		servercmd.Family(s),
+		s.scripting.Family(),
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"redkite.dev/redkite/server/auth"
 	"redkite.dev/redkite/server/certs"
 	"redkite.dev/redkite/server/command"
+	"redkite.dev/redkite/server/command/scriptcmd"
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/journal"
 	"redkite.dev/redkite/server/keyspace"
@@ -22,11 +23,12 @@ import (
 
 // Server is one server. A process may hold several.
 type Server struct {
-	settings *config.Store
-	log      *slog.Logger
-	engine   *command.Engine
-	clients  *network.Clients
-	reporter *report.Reporter
+	settings  *config.Store
+	log       *slog.Logger
+	engine    *command.Engine
+	clients   *network.Clients
+	reporter  *report.Reporter
+	scripting *scriptcmd.Scripting
 
 	// unready says why the server does not serve, or is nil.
 	unready  atomic.Pointer[string]
@@ -43,6 +45,7 @@ func New(settings *config.Store, log *slog.Logger) (*Server, error) {
 	s.engine = command.NewEngine(settings, ks)
 	s.clients = network.New(s.engine, log)
 	s.reporter = report.New(s.engine, s.clients.Traffic)
+	s.scripting = scriptcmd.New(s.engine, log)
 	return s, s.engine.Declare(s.families()...)
 }
 
