@@ -36,7 +36,7 @@ func programs(valkey bool) (servers.Program, servers.Program) {
 	if valkey {
 		oracle = servers.Valkey
 	}
-	if _, err := os.Stat("../../cmd/redkite-server"); *selfCheck || err != nil {
+	if *selfCheck {
 		return oracle, oracle
 	}
 	return servers.Redkite, oracle
@@ -56,6 +56,7 @@ func TestRandom(t *testing.T) {
 	for _, mix := range must(Mixes(families))(t) {
 		t.Run(mix.Name, func(t *testing.T) {
 			t.Parallel()
+			mix.NoRestart = readSurface(t)["bgrewriteaof"].pending
 			subject, oracle := programs(mix.Valkey)
 			pair := StartPair(t, subject, oracle, mix.Config...)
 			failures := 0

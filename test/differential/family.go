@@ -143,6 +143,8 @@ type Mix struct {
 	Name   string
 	Valkey bool
 	Config []string
+	// NoRestart leaves out the steps that need an AOF.
+	NoRestart bool
 
 	own      []*line // each as often as its weight
 	borrowed []*line

@@ -57,11 +57,13 @@ func (m *Mix) round(seed uint64) round {
 		if i%keyspaceStride == 0 {
 			r.steps = append(r.steps, step{action: checkKeyspace})
 		}
-		if i == roundCommands-30 && seed%4 >= 2 {
+		if i == roundCommands-30 && seed%4 >= 2 && !m.NoRestart {
 			r.steps = append(r.steps, step{action: rewriteAOF})
 		}
 	}
-	r.steps = append(r.steps, step{action: restart})
+	if !m.NoRestart {
+		r.steps = append(r.steps, step{action: restart})
+	}
 	return r
 }
 
