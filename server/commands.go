@@ -2,6 +2,8 @@ package server
 
 import (
 	"redkite.dev/redkite/server/command"
+	"redkite.dev/redkite/server/command/aclcmd"
+	"redkite.dev/redkite/server/command/configcmd"
 	"redkite.dev/redkite/server/command/conncmd"
 	"redkite.dev/redkite/server/command/hashcmd"
 	"redkite.dev/redkite/server/command/keycmd"
@@ -22,6 +24,8 @@ func (s *Server) families() []command.Family {
 		keycmd.Databases(),
 		command.Transactions(),
 		conncmd.Family(),
+		aclcmd.Family(s.engine),
+		configcmd.Family(),
 		servercmd.Family(s),
 		s.scripting.Family(),
 	}

@@ -111,7 +111,11 @@ func (r *Registry) loadLines(path string, lines []string) error {
 }
 
 // SaveFile writes every user to an ACL file.
-func (r *Registry) SaveFile(path string) error { return words.WriteFile(path, r.List()) }
+func (r *Registry) SaveFile(path string) error {
+	r.saving.Lock()
+	defer r.saving.Unlock()
+	return words.WriteFile(path, r.List())
+}
 
 // List returns the lines of ACL LIST.
 func (r *Registry) List() []string {

@@ -14,6 +14,7 @@ const DefaultName = "default"
 type Registry struct {
 	table       *commandTable
 	defaultUser *User
+	saving      sync.Mutex // so that an older list never replaces a newer one
 
 	mu          sync.RWMutex
 	users       map[string]*User
@@ -68,9 +69,6 @@ func (r *Registry) publish(u *User, next *rules) {
 
 // Default returns the default user, which always exists.
 func (r *Registry) Default() *User { return r.defaultUser }
-
-// Commands returns the table that New was given.
-func (r *Registry) Commands() []Command { return r.table.commands }
 
 // User returns the named user, or nil. The operator's account is not one of them.
 func (r *Registry) User(name string) *User {

@@ -81,17 +81,14 @@ func loadUsers(users *acl.Registry, s *config.Settings) error {
 
 // Rewrite is CONFIG REWRITE: it saves the settings, and the users unless they have a file of their own.
 func Rewrite(users *acl.Registry, store *config.Store) error {
-	err := store.Update(func(next *config.Settings) {
-		if next.Users = nil; next.ACLFile == "" {
+	return store.Rewrite(func() (lines []config.Directive) {
+		if store.Current().ACLFile == "" {
 			for _, definition := range users.Definitions() {
-				next.Users = append(next.Users, config.Directive{Args: definition.Words})
+				lines = append(lines, config.Directive{Args: definition.Words})
 			}
 		}
+		return lines
 	})
-	if err != nil {
-		return err
-	}
-	return store.Rewrite()
 }
 
 // passwordFile is a file that holds one password, which may be replaced.

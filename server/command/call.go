@@ -177,6 +177,15 @@ func (c *Call) Unlocked(work func()) {
 	c.Tx = access.Lock(c.Session.DB, nil, false)
 }
 
+// Slowly runs work that waits on a file: Unlocked for a client's own command, and as it is in a transaction.
+func (c *Call) Slowly(work func() error) (err error) {
+	if c.origin != FromClient {
+		return work()
+	}
+	c.Unlocked(func() { err = work() })
+	return err
+}
+
 // Busy reports whether a long script holds the keyspace. Only AllowBusy commands run then, with no lock
 // on any key.
 func (c *Call) Busy() bool { return c.origin == FromClient && c.Session.access.Busy() }

@@ -188,10 +188,11 @@ func TestRewriteKeepsCommentsAndBeatsIncludes(t *testing.T) {
 	included := writeFile(t, dir, "more.conf", "hz 30\nsave 5 5\ntimeout 9")
 	file := writeFile(t, dir, "redis.conf", "# mine\nslave-priority 1\nhz 20\nsave 1 1\nsave 2 2\nuser old on\n"+Line("include", included))
 	store := load(t, file, "--dir", dir, "--maxclients", "7")
+	users := func() []Directive { return store.Current().Users }
 	if err := errors.Join(
 		store.Set("hz", "10", "timeout", "0", "save", "3 3", "masterauth", "a\nport 1", "bind", "", "notify-keyspace-events", "AKn", "activedefrag", "yes"),
 		store.Update(func(s *Settings) { s.Users = []Directive{{Args: []string{"new", "on", "(~a +get)"}}} }),
-		store.Rewrite(),
+		store.Rewrite(users),
 	); err != nil {
 		t.Fatal(err)
 	}
@@ -206,7 +207,7 @@ func TestRewriteKeepsCommentsAndBeatsIncludes(t *testing.T) {
 	}
 	var sizes [2]int64
 	for i := range sizes {
-		err := store.Rewrite()
+		err := store.Rewrite(users)
 		info, _ := os.Stat(file)
 		if sizes[i] = info.Size(); err != nil || info.Mode() != 0o640 {
 			t.Errorf("%v, mode %v", err, info.Mode())
@@ -215,7 +216,7 @@ func TestRewriteKeepsCommentsAndBeatsIncludes(t *testing.T) {
 	if sizes[0] != sizes[1] {
 		t.Errorf("the file keeps growing: %v", sizes)
 	}
-	if err := NewStore(Default()).Rewrite(); !errors.Is(err, ErrNoFile) {
+	if err := NewStore(Default()).Rewrite(users); !errors.Is(err, ErrNoFile) {
 		t.Error(err)
 	}
 }
@@ -239,7 +240,7 @@ func FuzzRewriteKeepsWhatWasLoaded(f *testing.F) {
 		if first.readLines("fuzz", strings.Split(text, "\n")) != nil {
 			return
 		}
-		lines, err := rewrite(first.settings, nil)
+		lines, err := rewrite(first.settings, nil, nil)
 		if err = errors.Join(err, second.readLines("rewritten", lines)); err != nil {
 			t.Fatalf("%v in %q", err, lines)
 		}

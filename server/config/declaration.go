@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"redkite.dev/redkite/server/words"
 )
@@ -149,13 +150,12 @@ type Description struct {
 	Default   string // as CONFIG GET shows it
 	Live      bool   // CONFIG SET can change it
 	Protected bool   // but only where enable-protected-configs allows
-	Secret    bool   // its value is a password
 	List      bool   // it takes several words
 	Effective bool   // it has a meaning in Redkite
 }
 
 func (d *declaration) describe() Description {
-	return Description{Name: d.name, Default: d.initial, Live: !d.restartOnly, Protected: d.protected, Secret: d.secret, List: d.list, Effective: d.section != ""}
+	return Description{Name: d.name, Default: d.initial, Live: !d.restartOnly, Protected: d.protected, List: d.list, Effective: d.section != ""}
 }
 
 // Describe looks a setting up by any of its names, in any letter case.
@@ -185,3 +185,13 @@ func Normalize(name string, args []string) (string, error) {
 	}
 	return d.get(), nil
 }
+
+// SecretNames returns every name of the settings that hold credentials. The caller must not change the slice.
+var SecretNames = sync.OnceValue(func() (names []string) {
+	for name, d := range declare(new(Settings)).byName {
+		if d.secret {
+			names = append(names, name)
+		}
+	}
+	return names
+})

@@ -159,7 +159,7 @@ func declarePersistence(t *table, s *Settings) {
 func declareReplication(t *table, s *Settings) {
 	t.section = "Replication"
 	fixed(t, &s.ReplicaOf, "replicaof slaveof", "", primaryAddress, "Primary to follow. `REPLICAOF` changes it while the server runs.")
-	live(t, &s.MasterUser, "masteruser primaryuser", "", text, "User to log in to the primary as.")
+	live(t, &s.MasterUser, "masteruser primaryuser", "", text, "User to log in to the primary as.").keepSecret()
 	live(t, &s.MasterAuth, "masterauth primaryauth", "", text, "That user's password.").keepSecret()
 	live(t, &s.SyncReplication, "sync-replication", "yes", boolean, "In a group, acknowledge a write only when every in-sync replica has it. Redkite's own.")
 	fixed(t, &s.MachineID, "machine-id", "", text, "Members with the same id lose their memory together; empty is the kernel's boot id. Redkite's own.")

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"redkite.dev/redkite/server/acl"
 	"redkite.dev/redkite/server/certs"
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/config"
@@ -88,12 +89,19 @@ func (cs *Clients) refusal(stream net.Conn) string {
 }
 
 func (cs *Clients) logInByCertificate(c *conn) {
-	if c.secure == nil || cs.engine.Config.Current().TLSAuthClientsUser == config.CertificateUserOff {
+	settings := cs.engine.Config.Current()
+	if c.secure == nil || settings.TLSAuthClientsUser == config.CertificateUserOff {
 		return
 	}
-	if user := cs.engine.Users.User(certs.CommonName(c.secure)); user != nil && user.Enabled() {
-		cs.engine.Keyspace.Access().With(0, nil, func(*keyspace.Tx) { c.session.User, c.session.Authenticated = user, true })
-	}
+	name := certs.CommonName(c.secure)
+	cs.engine.Keyspace.Access().With(0, nil, func(*keyspace.Tx) { // under the lock, so that ACL DELUSER cannot miss the client
+		if user := cs.engine.Users.User(name); user != nil && user.Enabled() {
+			c.session.User, c.session.Authenticated = user, true
+		} else if name != "" {
+			denial := acl.Denial{Reason: acl.DeniedCertificate, User: name, Object: name}
+			cs.engine.ACLLog.Add(denial, acl.TopLevel, c.session.Describe(), settings.ACLLogMaxLen)
+		}
+	})
 }
 
 func (cs *Clients) all() []*conn {

@@ -35,7 +35,7 @@ func auth(c *command.Call) error {
 func logIn(c *command.Call, name string, password []byte) error {
 	user := c.Engine().Users.Authenticate(name, password)
 	if user == nil {
-		denial := acl.Denial{Reason: acl.DeniedAuth, User: name, Object: "AUTH"}
+		denial := acl.Denial{Reason: acl.DeniedAuth, User: name, Object: string(c.Args[0])}
 		c.Engine().ACLLog.Add(denial, acl.TopLevel, c.Session.Describe(), c.Tx.Settings.ACLLogMaxLen)
 		return resp.Error("WRONGPASS invalid username-password pair or user is disabled.")
 	}
