@@ -7,9 +7,11 @@ import (
 	"redkite.dev/redkite/server/command/conncmd"
 	"redkite.dev/redkite/server/command/hashcmd"
 	"redkite.dev/redkite/server/command/keycmd"
+	"redkite.dev/redkite/server/command/listcmd"
 	"redkite.dev/redkite/server/command/servercmd"
 	"redkite.dev/redkite/server/command/setcmd"
 	"redkite.dev/redkite/server/command/sortcmd"
+	"redkite.dev/redkite/server/command/streamcmd"
 	"redkite.dev/redkite/server/command/stringcmd"
 )
 
@@ -17,6 +19,8 @@ import (
 func (s *Server) families() []command.Family {
 	return []command.Family{
 		stringcmd.Family(),
+		listcmd.Family(),
+		streamcmd.Family(),
 		setcmd.Family(),
 		hashcmd.Family(),
 		sortcmd.Family(),

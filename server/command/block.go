@@ -25,6 +25,8 @@ type Wait struct {
 	// Args, if set, replace the request's when it is tried again, as XREAD has to fix the meaning of "$".
 	// They name the keys in the same places.
 	Args [][]byte
+	// RetryIn, unless zero, has it tried again after this long even if no key changes.
+	RetryIn time.Duration
 }
 
 // A block is a command whose reply comes through the session's mailbox.
@@ -32,6 +34,7 @@ type block struct {
 	spec   *Spec
 	waiter keyspace.Waiter
 	timer  *time.Timer
+	alarm  *time.Timer             // for Wait.RetryIn, guarded by the keys' locks
 	cancel context.CancelCauseFunc // set for Await, which has no waiter
 	done   atomic.Bool
 }
@@ -46,6 +49,7 @@ func (c *Call) Block(wait Wait) error {
 	switch {
 	case c.batch == nil:
 		c.blocked = true
+		c.retried.setAlarm(wait.RetryIn)
 		return nil
 	case !c.MayBlock():
 		c.Reply.NullArray()
@@ -68,15 +72,25 @@ func (c *Call) Block(wait Wait) error {
 		Keys: keys, Type: wait.Type, OnDelete: wait.OnDelete,
 		On: slices.DeleteFunc(slices.Clone(keys), func(k keyspace.Key) bool { return int(k.Arg) < wait.First || int(k.Arg) > wait.Last }),
 		Retry: func(tx *keyspace.Tx) bool {
-			return s.retry(b, &Call{Args: args, Tx: tx, Session: s, Spec: b.spec, keys: keys})
+			return s.retry(b, &Call{Args: args, Tx: tx, Session: s, Spec: b.spec, keys: keys, retried: b})
 		},
 		Nudge: func() { go locked(func(tx *keyspace.Tx) { tx.Serve(&b.waiter) }) },
 	}
 	c.Tx.Wait(&b.waiter)
+	b.setAlarm(wait.RetryIn)
 	if s.block = b; wait.Timeout > 0 {
 		b.timer = time.AfterFunc(wait.Timeout, func() { locked(func(tx *keyspace.Tx) { s.interrupt(tx, b, nil) }) })
 	}
 	return nil
+}
+
+func (b *block) setAlarm(after time.Duration) {
+	if b.alarm != nil {
+		b.alarm.Stop()
+	}
+	if after > 0 {
+		b.alarm = time.AfterFunc(after, b.waiter.Nudge)
+	}
 }
 
 // retain copies a request out of the connection's buffer.
@@ -116,6 +130,7 @@ func (s *Session) finish(tx *keyspace.Tx, b *block, reply *resp.Writer, err erro
 			s.engine.counter(tx, b.spec).Failed++
 		}
 	}
+	b.setAlarm(0)
 	s.Mailbox.Post(func(w *resp.Writer) { w.Take(&reply.Output) })
 	reply.Reset()
 	b.done.Store(true)

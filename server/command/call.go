@@ -7,6 +7,7 @@ import (
 	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/resp"
 	"redkite.dev/redkite/server/types"
+	"redkite.dev/redkite/server/types/listpack"
 )
 
 // Call is one run of a handler. It and its arguments are valid until the handler returns.
@@ -22,6 +23,7 @@ type Call struct {
 	nextKey int
 	origin  Origin
 	batch   *batch // nil when a blocked command is tried again
+	retried *block // set then
 	blocked bool
 }
 
@@ -148,6 +150,15 @@ func (c *Call) ReplyString(e keyspace.Entry) {
 		c.Reply.Null()
 	} else {
 		c.Reply.Stored(e.Stored())
+	}
+}
+
+// ReplyElement replies with an element of a listpack as a string.
+func (c *Call) ReplyElement(e listpack.Element) {
+	if e.IsInt() {
+		c.Reply.BulkInt(e.Int())
+	} else {
+		c.Reply.Bulk(e.Text())
 	}
 }
 

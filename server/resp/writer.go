@@ -284,6 +284,14 @@ func (w *Writer) Defer(kind Aggregate) Deferred {
 	return Deferred{kind, len(w.Bytes)}
 }
 
+// DeferKeyed is Defer for Keyed.
+func (w *Writer) DeferKeyed() Deferred {
+	if w.RESP3 {
+		return w.Defer(Map)
+	}
+	return w.Defer(Array)
+}
+
 // End finishes an aggregate that turned out to have n elements (pairs, for a map).
 func (w *Writer) End(d Deferred, n int) {
 	if w.Sink != nil {

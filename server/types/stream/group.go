@@ -135,11 +135,16 @@ func (g *Group) PendingSpan() (first, last ID) { return g.pending.first().id, g.
 func (g *Group) Pending(id ID) *Delivery { return g.pending.find(id) }
 
 // NextPending returns the first pending entry at or after an ID, with a nil delivery if there is none.
-func (g *Group) NextPending(from ID) (ID, *Delivery) {
-	if items := g.pending.from(from); len(items) > 0 {
-		return items[0].id, &items[0].value
+func (g *Group) NextPending(from ID) (ID, *Delivery) { return firstOf(g.pending.from(from)) }
+
+// PendingAfter is NextPending for the IDs above one.
+func (g *Group) PendingAfter(id ID) (ID, *Delivery) { return firstOf(g.pending.after(id)) }
+
+func firstOf(items []item[Delivery]) (ID, *Delivery) {
+	if len(items) == 0 {
+		return ID{}, nil
 	}
-	return ID{}, nil
+	return items[0].id, &items[0].value
 }
 
 // WalkPending yields the pending entries from an ID on, only those of owner unless that is nil.
@@ -214,6 +219,9 @@ func (g *Group) WalkOldest(yield func(id ID, time int64) bool) {
 	}
 	g.byAge.walk(ID{}, func(age ID, id *ID) bool { return yield(*id, int64(age.Ms)) })
 }
+
+// KeepsAges reports whether WalkOldest was ever called.
+func (g *Group) KeepsAges() bool { return g.keepsAges }
 
 // Released returns the pending entries that have no owner, in the order in which they lost it.
 func (g *Group) Released() []ID {
