@@ -1,6 +1,7 @@
 package command
 
 import (
+	"bytes"
 	"math"
 	"strconv"
 	"time"
@@ -147,12 +148,13 @@ type Scan struct {
 
 // Cursor parses a cursor. The commands that scan a key do so before they look the key up.
 func (c *Call) Cursor(arg int) (uint64, error) {
-	text := c.Args[arg]
-	if len(text) > 1 && text[0] == '+' {
+	// As in Redis, blanks and a sign may lead, unless that spells a negative integer in the usual way.
+	text := bytes.TrimLeft(c.Args[arg], " \t\n\v\f\r")
+	if len(text) > 1 && (text[0] == '+' || text[0] == '-') {
 		text = text[1:]
 	}
 	cursor, err := strconv.ParseUint(string(text), 10, 64)
-	if err != nil {
+	if n, ok := numeric.ParseInt(c.Args[arg]); err != nil || ok && n < 0 {
 		return 0, resp.Error("ERR invalid cursor")
 	}
 	return cursor, nil

@@ -2,6 +2,7 @@ package hashcmd
 
 import (
 	"math"
+	"strings"
 
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/keyspace"
@@ -16,7 +17,7 @@ const (
 )
 
 func unknownArgument(arg []byte) error {
-	return resp.Error("ERR unknown argument: " + command.Excerpt(arg, len(arg)))
+	return resp.Error("ERR unknown argument: " + strings.TrimRight(command.Excerpt(arg, len(arg)), "\r\n"))
 }
 
 // openListed opens the key of "key FIELDS numfields field...". A wrong type is told before bad arguments.
