@@ -62,9 +62,10 @@ func (f Field) limits() (low, high int64) {
 }
 
 // Fit returns what setting the field to value stores, unless it fails. To an unsigned field a negative
-// value is a very large one.
+// value is a very large one. So, as in Redis, is one whose distance from the field's top overflows.
 func (f Field) Fit(value int64, overflow Overflow) (int64, bool) {
-	return f.settle(value, f.wrap(value) == value, value > 0 || !f.Signed, overflow)
+	_, high := f.limits()
+	return f.settle(value, f.wrap(value) == value, high-value < 0 || !f.Signed, overflow)
 }
 
 // Add returns what incrementing the field's value stores, unless it fails.
