@@ -3,9 +3,13 @@ package server
 import (
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/command/aclcmd"
+	"redkite.dev/redkite/server/command/bitmapcmd"
+	"redkite.dev/redkite/server/command/bloomcmd"
 	"redkite.dev/redkite/server/command/configcmd"
 	"redkite.dev/redkite/server/command/conncmd"
+	"redkite.dev/redkite/server/command/geocmd"
 	"redkite.dev/redkite/server/command/hashcmd"
+	"redkite.dev/redkite/server/command/hllcmd"
 	"redkite.dev/redkite/server/command/keycmd"
 	"redkite.dev/redkite/server/command/listcmd"
 	"redkite.dev/redkite/server/command/servercmd"
@@ -13,6 +17,7 @@ import (
 	"redkite.dev/redkite/server/command/sortcmd"
 	"redkite.dev/redkite/server/command/streamcmd"
 	"redkite.dev/redkite/server/command/stringcmd"
+	"redkite.dev/redkite/server/command/zsetcmd"
 )
 
 // families lists every command that the server has.
@@ -21,6 +26,11 @@ func (s *Server) families() []command.Family {
 		stringcmd.Family(),
 		listcmd.Family(),
 		streamcmd.Family(),
+		bitmapcmd.Family(),
+		hllcmd.Family(),
+		zsetcmd.Family(),
+		geocmd.Family(),
+		bloomcmd.Family(),
 		setcmd.Family(),
 		hashcmd.Family(),
 		sortcmd.Family(),

@@ -194,3 +194,6 @@ func (f Filter) Bytes() (size int64) {
 	}
 	return size
 }
+
+// FullSize returns the bytes that the filter takes once all its bits were written.
+func (f Filter) FullSize() int64 { return int64(rootSize(f.Layers())) + f.Bytes() }

@@ -3,7 +3,7 @@ package geo
 import "math"
 
 // The math package's functions are often one bit away from the C library's, which a stored distance
-// would show. These round correctly in all but about one case in 10,000, and are no slower.
+// would show. Like those, these nearly always round correctly.
 
 // A wide number is the unrounded sum of two.
 type wide struct{ high, low float64 }
