@@ -24,6 +24,7 @@ func counters() []command.Spec {
 		counter("incrby", 3, incrby, "key increment", "Adds to an integer."),
 		counter("decrby", 3, decrby, "key decrement", "Subtracts from an integer."),
 		counter("incrbyfloat", 3, incrbyfloat, "key increment", "Adds to a number that may have a fraction."),
+		counter("increx", -2, increx, increxSyntax, "Adds to a number within bounds, and sets or clears its deadline."),
 	}
 }
 
