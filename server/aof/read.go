@@ -2,6 +2,7 @@ package aof
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -40,7 +41,7 @@ func SnapshotError(path string, err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case !located || unsupported || unreadable:
+	case !located || unsupported || unreadable || errors.Is(err, context.Canceled):
 		return fmt.Errorf("%s: %w", path, err)
 	case load.Key != nil:
 		return &DamageError{Path: path, Offset: load.Offset, Cause: fmt.Errorf("key %.200q: %w", load.Key, load.Err)}

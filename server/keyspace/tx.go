@@ -56,6 +56,7 @@ const (
 	WhilePaused
 	WhileReplica
 	WhileStopping
+	WhileLogFails
 )
 
 func (tx *Tx) begin(a *Access) {

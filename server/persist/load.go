@@ -1,0 +1,200 @@
+package persist
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"redkite.dev/redkite/server/aof"
+	"redkite.dev/redkite/server/command"
+	"redkite.dev/redkite/server/keyspace"
+	"redkite.dev/redkite/server/pace"
+	"redkite.dev/redkite/server/rdb"
+	"redkite.dev/redkite/server/vfs"
+)
+
+// Recovered is what the start found.
+type Recovered struct {
+	// Log is nil unless a multi-part log was loaded, and Snapshot unless a snapshot was, alone or as its base.
+	Log      *aof.Contents
+	Snapshot *rdb.Loaded
+}
+
+// Recovered may be called once Load has returned.
+func (s *Store) Recovered() Recovered { return s.recovered }
+
+type progress struct {
+	started       time.Time
+	total, read   atomic.Int64
+	keys, expired atomic.Int64
+	failure       atomic.Pointer[error]
+}
+
+// Load fills the keyspace from the directory, starts the log, and lets commands run. After an error they
+// stay refused, and an aof.DamageError says where the files are damaged.
+func (s *Store) Load(ctx context.Context) error {
+	if err := s.load(ctx); err != nil {
+		s.progress.failure.Store(&err)
+		s.exclusively(func(tx *keyspace.Tx) { tx.Flush(keyspace.AllDatabases).FreeLater() })
+		return err
+	}
+	if err := s.removeDrafts(); err != nil {
+		s.logger.Warn("Cannot remove an unfinished snapshot", "error", err)
+	}
+	s.logger.Info("Loaded the data", "bytes", s.progress.total.Load(), "took", time.Since(s.progress.started).Round(time.Millisecond))
+	s.exclusively(func(tx *keyspace.Tx) {
+		tx.SetPassive(keyspace.WhileLoading, false)
+		s.locked(func() {
+			s.savedChanges, s.accepting = tx.Stats().Changes, true
+			s.reconcile()
+		})
+	})
+	s.engine.Allow(command.IsLoading)
+	return nil
+}
+
+func (s *Store) load(ctx context.Context) (err error) {
+	settings := s.settings()
+	t := &target{Store: s, ctx: ctx}
+	defer t.endSession()
+	if !settings.AppendOnly {
+		return t.loadDump(settings.Path(settings.DBFilename))
+	}
+	contents, err := aof.DirectoryOf(s.files, settings).Read(t)
+	if s.recovered.Log = contents; err == nil && contents == nil {
+		contents, err = t.loadOlderFiles()
+	}
+	if err != nil {
+		return err
+	}
+	if contents != nil && contents.Torn() != nil && !settings.AOFLoadTruncated {
+		return fmt.Errorf("%w, or set aof-load-truncated to yes", contents.Torn())
+	}
+
+	log := s.newLog(false)
+	s.locked(func() { s.log = log })
+	if s.recovered.Log != nil {
+		err = log.Resume(contents)
+	} else {
+		err = log.Rewrite(ctx)
+	}
+	// The data is whole, so the server can answer reads while it waits for its disk.
+	if err != nil && ctx.Err() == nil {
+		s.logger.Error("Cannot open the log for writing, and will try again", "error", err)
+	}
+	return ctx.Err()
+}
+
+// target takes files into the engine.
+type target struct {
+	*Store
+	ctx     context.Context
+	session *command.Session
+}
+
+// loadOlderFiles loads what a directory has in place of a multi-part log, and leaves it there.
+func (t *target) loadOlderFiles() (*aof.Contents, error) {
+	settings := t.settings()
+	names, err := t.files.List(settings.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if slices.Contains(names, settings.AppendFilename) {
+		t.logger.Info("Loading a single-file log; its place is taken by " + settings.AppendDirname)
+		return aof.Directory{Files: t.files, Path: settings.Dir, Name: settings.AppendFilename}.ReadSingle(t)
+	}
+	return nil, t.loadDump(settings.Path(settings.DBFilename))
+}
+
+func (t *target) loadDump(path string) error {
+	f, err := t.files.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer f.Close()
+	r, err := vfs.Reader(f)
+	if err != nil {
+		return err
+	}
+	isReplica := t.settings().ReplicaOf.Host != ""
+	_, err = t.loadSnapshot(io.TeeReader(r, t.Begin(r.Size())), r.Size(), isReplica)
+	return aof.SnapshotError(path, err)
+}
+
+// removeDrafts deletes the snapshots that a crash left unfinished, if the directory is this server's.
+func (s *Store) removeDrafts() (err error) {
+	var dir string
+	if s.locked(func() { dir = s.lockedDir }); dir == "" {
+		return nil
+	}
+	names, err := s.files.List(dir)
+	for _, name := range names {
+		if strings.HasPrefix(name, vfs.TempPrefix) {
+			err = errors.Join(err, s.files.Remove(filepath.Join(dir, name)))
+		}
+	}
+	return err
+}
+
+func (t *target) Begin(size int64) io.Writer {
+	t.progress.total.Store(size)
+	return t
+}
+
+func (t *target) Write(read []byte) (int, error) {
+	if err := t.ctx.Err(); err != nil {
+		return 0, err
+	}
+	t.progress.read.Add(int64(len(read)))
+	return len(read), nil
+}
+
+func (t *target) Snapshot(r io.Reader, size int64) (*rdb.Loaded, error) {
+	return t.loadSnapshot(r, size, true)
+}
+
+func (t *target) loadSnapshot(r io.Reader, size int64, keepExpired bool) (*rdb.Loaded, error) {
+	loaded, err := rdb.Loader{Into: t.engine.Keyspace, Settings: t.settings(), KeepExpired: keepExpired, Size: size}.Load(t.ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	for _, module := range loaded.SkippedModules {
+		t.logger.Warn("Skipped the auxiliary record of a module", "module", module)
+	}
+	t.recovered.Snapshot = loaded
+	t.progress.keys.Store(loaded.Keys)
+	t.progress.expired.Store(loaded.Expired)
+	t.exclusively(func(*keyspace.Tx) { err = t.functions.Replace(loaded.Functions) })
+	return loaded, err
+}
+
+func (t *target) endSession() {
+	if t.session != nil {
+		t.session.Close()
+	}
+}
+
+func (t *target) Commands() func([]byte) error {
+	t.endSession()
+	t.session = t.engine.NewReplaySession(nil)
+	return func(commands []byte) error {
+		consumed, err := t.session.Replay(commands)
+		if err == nil && consumed < len(commands) {
+			err = errors.New("a command is incomplete")
+		}
+		if err != nil {
+			return fmt.Errorf("cannot replay a command: %w", err)
+		}
+		pace.Yield()
+		return nil
+	}
+}

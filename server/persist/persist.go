@@ -1,0 +1,215 @@
+// Package persist looks after a server's directory: it loads the data at the start, and decides when
+// snapshots are saved and when the log is started, rewritten and stopped.
+//
+// A server that keeps files holds its directory's lock. A start that cannot load everything loads
+// nothing and changes no file. No method waits for the disk while its caller holds the keyspace.
+package persist
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"redkite.dev/redkite/server/aof"
+	"redkite.dev/redkite/server/command"
+	"redkite.dev/redkite/server/config"
+	"redkite.dev/redkite/server/info"
+	"redkite.dev/redkite/server/keyspace"
+	"redkite.dev/redkite/server/resp"
+	"redkite.dev/redkite/server/vfs"
+)
+
+// Functions is the function libraries, which snapshots hold beside the keys. Both methods are called
+// with the keyspace locked.
+type Functions interface {
+	Sources() [][]byte
+	// Replace makes these the only libraries.
+	Replace(sources [][]byte) error
+}
+
+// Store is one server's persistence. Its life is New, Load, Run, Close.
+type Store struct {
+	engine    *command.Engine
+	files     vfs.FS
+	logger    *slog.Logger
+	functions Functions
+
+	progress  progress
+	recovered Recovered
+	logFails  atomic.Bool
+	jobs      sync.WaitGroup
+
+	// mu is taken with the keyspace locked, so it is never held while waiting for that or for the disk.
+	mu        sync.Mutex
+	lock      io.Closer
+	lockedDir string
+	accepting bool // of jobs
+	log       *aof.Log
+	detaching bool
+	saves     series
+	rewrites  series
+	lastSave  time.Time
+	// savedChanges is keyspace.Stats.Changes as of the last snapshot.
+	savedChanges int64
+}
+
+// New locks the directory if the settings keep files there, and has commands refused until Load is done.
+func New(engine *command.Engine, files vfs.FS, logger *slog.Logger, functions Functions) (*Store, error) {
+	s := &Store{engine: engine, files: files, logger: logger, functions: functions, lastSave: time.Now()}
+	s.saves.took, s.rewrites.took = never, never
+	if err := s.claimIfNeeded(s.settings()); err != nil {
+		return nil, err
+	}
+	s.progress.started = time.Now()
+	engine.Refuse(command.IsLoading, command.Refusal{Without: command.Loading, Err: command.ErrLoading})
+	s.exclusively(func(tx *keyspace.Tx) { tx.SetPassive(keyspace.WhileLoading, true) })
+	engine.Info.Add(info.Persistence, s.report)
+	engine.Info.OnReset(s.resetCounts)
+	engine.Config.Watch(s.vet)
+	engine.Config.Notify(func(_, _ *config.Settings) { s.locked(s.reconcile) })
+	return s, nil
+}
+
+func (s *Store) settings() *config.Settings { return s.engine.Config.Current() }
+
+func (s *Store) exclusively(work func(*keyspace.Tx)) { s.engine.Keyspace.Access().Exclusively(work) }
+
+func (s *Store) locked(work func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	work()
+}
+
+// vet refuses a change of settings that would leave the log behind, or share a directory.
+func (s *Store) vet(old, next *config.Settings) (err error) {
+	s.locked(func() {
+		if next.Dir != old.Dir && (s.log != nil || s.detaching || s.saves.running != nil || s.rewrites.running != nil) {
+			err = errors.New("the directory cannot change while appendonly is on or a file is being written")
+		} else {
+			err = s.claimIfNeeded(next)
+		}
+	})
+	return err
+}
+
+func (s *Store) claimIfNeeded(settings *config.Settings) error {
+	if !settings.AppendOnly && len(settings.Save) == 0 {
+		return nil
+	}
+	return s.claim(settings.Dir)
+}
+
+func (s *Store) claim(dir string) error {
+	if s.lockedDir == dir {
+		return nil
+	}
+	lock, err := s.files.Lock(dir)
+	if errors.Is(err, vfs.ErrLocked) {
+		return fmt.Errorf("another server keeps its files in %s: give each a `dir` of its own", dir)
+	} else if err != nil {
+		return err
+	}
+	err = s.release()
+	s.lock, s.lockedDir = lock, dir
+	return err
+}
+
+func (s *Store) release() error {
+	lock := s.lock
+	if s.lock, s.lockedDir = nil, ""; lock == nil {
+		return nil
+	}
+	return lock.Close()
+}
+
+// Log returns the log, or nil while there is none.
+func (s *Store) Log() (log *aof.Log) {
+	s.locked(func() { log = s.log })
+	return log
+}
+
+func (s *Store) newLog(provisional bool) *aof.Log {
+	return aof.New(aof.Options{
+		Directory: aof.DirectoryOf(s.files, s.settings()), Keyspace: s.engine.Keyspace, Config: s.engine.Config,
+		Logger: s.logger, Functions: s.functions.Sources, Provisional: provisional, RefusalChanged: s.refuseForLog,
+	})
+}
+
+func (s *Store) refuseForLog(r *aof.Refusal) {
+	s.logFails.Store(r != nil && !r.GrowthOnly)
+	if r == nil {
+		s.engine.Allow(command.LogFailed)
+		return
+	}
+	refusal := command.Refusal{With: command.Write, Err: resp.Errorf("MISCONF Errors writing to the AOF file: %v", r.Cause)}
+	if r.GrowthOnly {
+		refusal.With = command.DenyOOM
+	}
+	s.engine.Refuse(command.LogFailed, refusal)
+}
+
+// Run follows the save rules and rewrites the log when it is due, until ctx ends.
+func (s *Store) Run(ctx context.Context) {
+	ticker := time.NewTicker(100 * time.Millisecond)
+	defer ticker.Stop()
+	var counted time.Time
+	for passive := false; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		s.locked(s.reconcile)
+		// An expiry is a write too, and reads of its slot would wait for the disk behind it.
+		if fails := s.logFails.Load(); fails != passive {
+			passive = fails
+			s.exclusively(func(tx *keyspace.Tx) { tx.SetPassive(keyspace.WhileLogFails, fails) })
+		}
+		if time.Since(counted) >= time.Second && s.saveMayBeDue() {
+			counted = time.Now()
+			s.exclusively(s.followSaveRules)
+		}
+	}
+}
+
+// PrepareShutdown makes the files hold everything so far, with a snapshot if the flags or the save rules
+// ask for one. The caller has stopped writes and holds no lock. After an error the server can go on.
+func (s *Store) PrepareShutdown(ctx context.Context, flags config.ShutdownFlags) error {
+	if s.engine.Refused(command.IsLoading) != nil {
+		return nil // what is in memory is less than what is on disk
+	}
+	var err error
+	if log := s.Log(); log != nil {
+		if err = log.Sync(); err != nil {
+			if err = s.rewriteNow(ctx); err == nil {
+				err = log.Sync()
+			}
+		}
+	}
+	if flags&config.ShutdownSave != 0 || flags&config.ShutdownNoSave == 0 && len(s.settings().Save) > 0 {
+		s.abandon(&s.rewrites)
+		s.abandon(&s.saves)
+		err = errors.Join(err, s.Save(ctx))
+	}
+	return err
+}
+
+// Close ends the jobs and the log, and frees the directory. Run has returned, and no client is left.
+func (s *Store) Close() (err error) {
+	s.locked(func() {
+		s.accepting = false
+		s.saves.cancel()
+		s.rewrites.cancel()
+	})
+	s.jobs.Wait()
+	if log := s.Log(); log != nil {
+		err = log.Close()
+	}
+	s.locked(func() { err = errors.Join(err, s.release()) })
+	return err
+}
