@@ -23,6 +23,8 @@ type subcommand struct {
 
 var subcommands = []subcommand{
 	{"bench", "redis-benchmark", "measure a server under load", runBench},
+	{"check-rdb", "redis-check-rdb", "verify a snapshot", runCheckRDB},
+	{"check-aof", "redis-check-aof", "verify a log, or cut it where it is damaged", runCheckAOF},
 }
 
 // errReported makes the exit status 1 when the cause has been printed already.

@@ -20,8 +20,8 @@ type Options struct {
 	Keyspace *keyspace.Keyspace
 	Config   *config.Store
 	Logger   *slog.Logger
-	// Functions returns the source of each function library. It is called with the keyspace locked.
-	Functions func() [][]byte
+	// Functions returns the source of each function library.
+	Functions func(*keyspace.Tx) [][]byte
 	// Provisional lets replies pass until the first Rewrite has ended, as when the log is turned on live.
 	Provisional bool
 	// RefusalChanged is told whenever writes have to be refused, and with nil when they may resume.

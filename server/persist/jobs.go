@@ -230,7 +230,7 @@ func (s *Store) startSave(tx *keyspace.Tx) (*job, error) {
 	}
 	var snapshot *rdb.Snapshot
 	begin := func(tx *keyspace.Tx) (err error) {
-		snapshot, err = rdb.Begin(tx, rdb.Extras{Functions: s.functions.Sources()})
+		snapshot, err = rdb.Begin(tx, rdb.Extras{Functions: s.functions.Libraries(tx)})
 		return err
 	}
 	if tx != nil && tx.SnapshotClosed() == nil {

@@ -17,6 +17,7 @@ import (
 	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/pace"
 	"redkite.dev/redkite/server/rdb"
+	"redkite.dev/redkite/server/script"
 	"redkite.dev/redkite/server/vfs"
 )
 
@@ -173,7 +174,7 @@ func (t *target) loadSnapshot(r io.Reader, size int64, keepExpired bool) (*rdb.L
 	t.recovered.Snapshot = loaded
 	t.progress.keys.Store(loaded.Keys)
 	t.progress.expired.Store(loaded.Expired)
-	t.exclusively(func(*keyspace.Tx) { err = t.functions.Replace(loaded.Functions) })
+	t.exclusively(func(tx *keyspace.Tx) { err = t.functions.LoadLibraries(tx, loaded.Functions, script.Flush) })
 	return loaded, err
 }
 

@@ -21,15 +21,14 @@ import (
 	"redkite.dev/redkite/server/info"
 	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/resp"
+	"redkite.dev/redkite/server/script"
 	"redkite.dev/redkite/server/vfs"
 )
 
-// Functions is the function libraries, which snapshots hold beside the keys. Both methods are called
-// with the keyspace locked.
+// Functions is the function libraries, which snapshots hold beside the keys.
 type Functions interface {
-	Sources() [][]byte
-	// Replace makes these the only libraries.
-	Replace(sources [][]byte) error
+	Libraries(*keyspace.Tx) [][]byte
+	LoadLibraries(tx *keyspace.Tx, sources [][]byte, policy script.Policy) error
 }
 
 // Store is one server's persistence. Its life is New, Load, Run, Close.
@@ -136,7 +135,7 @@ func (s *Store) Log() (log *aof.Log) {
 func (s *Store) newLog(provisional bool) *aof.Log {
 	return aof.New(aof.Options{
 		Directory: aof.DirectoryOf(s.files, s.settings()), Keyspace: s.engine.Keyspace, Config: s.engine.Config,
-		Logger: s.logger, Functions: s.functions.Sources, Provisional: provisional, RefusalChanged: s.refuseForLog,
+		Logger: s.logger, Functions: s.functions.Libraries, Provisional: provisional, RefusalChanged: s.refuseForLog,
 	})
 }
 
