@@ -12,6 +12,7 @@ import (
 	"redkite.dev/redkite/server/command/hllcmd"
 	"redkite.dev/redkite/server/command/keycmd"
 	"redkite.dev/redkite/server/command/listcmd"
+	"redkite.dev/redkite/server/command/persistcmd"
 	"redkite.dev/redkite/server/command/servercmd"
 	"redkite.dev/redkite/server/command/setcmd"
 	"redkite.dev/redkite/server/command/sortcmd"
@@ -22,7 +23,7 @@ import (
 
 // families lists every command that the server has.
 func (s *Server) families() []command.Family {
-	return []command.Family{
+	return append(persistcmd.Families(s.store),
 		stringcmd.Family(),
 		listcmd.Family(),
 		streamcmd.Family(),
@@ -42,5 +43,5 @@ func (s *Server) families() []command.Family {
 		configcmd.Family(),
 		servercmd.Family(s),
 		s.scripting.Family(),
-	}
+	)
 }

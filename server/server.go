@@ -3,6 +3,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -18,7 +19,9 @@ import (
 	"redkite.dev/redkite/server/listen"
 	"redkite.dev/redkite/server/metrics"
 	"redkite.dev/redkite/server/network"
+	"redkite.dev/redkite/server/persist"
 	"redkite.dev/redkite/server/report"
+	"redkite.dev/redkite/server/vfs"
 )
 
 // Server is one server. A process may hold several.
@@ -29,6 +32,7 @@ type Server struct {
 	clients   *network.Clients
 	reporter  *report.Reporter
 	scripting *scriptcmd.Scripting
+	store     *persist.Store
 
 	// unready says why the server does not serve, or is nil.
 	unready  atomic.Pointer[string]
@@ -36,7 +40,7 @@ type Server struct {
 	stopped  chan struct{}
 }
 
-// New builds a server that has not opened a socket or a file yet.
+// New builds a server that has claimed its directory, and has not opened a socket or a file yet.
 func New(settings *config.Store, log *slog.Logger) (*Server, error) {
 	s := &Server{settings: settings, log: log, stopped: make(chan struct{})}
 	s.unready.Store(new("starting"))
@@ -46,12 +50,17 @@ func New(settings *config.Store, log *slog.Logger) (*Server, error) {
 	s.clients = network.New(s.engine, log)
 	s.reporter = report.New(s.engine, s.clients.Traffic)
 	s.scripting = scriptcmd.New(s.engine, log)
+	var err error
+	if s.store, err = persist.New(s.engine, vfs.OS{}, log, s.scripting); err != nil {
+		return nil, err
+	}
 	return s, s.engine.Declare(s.families()...)
 }
 
 // Run serves until Shutdown succeeds, and calls ready once it takes commands. It leaves the process to
 // exit: a script that never ends may still hold the keyspace, so nothing waits for that.
-func (s *Server) Run(ready func()) error {
+func (s *Server) Run(ready func()) (err error) {
+	defer func() { err = errors.Join(err, s.store.Close()) }()
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	if err := auth.Configure(ctx, s.engine.Users, s.settings, s.log); err != nil {
@@ -75,6 +84,10 @@ func (s *Server) Run(ready func()) error {
 
 	go s.engine.Keyspace.Run(ctx)
 	go s.keepHouse(ctx)
+	if loaded, err := s.load(ctx); !loaded {
+		return err
+	}
+	go s.store.Run(ctx)
 	if err := sockets.SetPrimary(true); err != nil {
 		return err
 	}
@@ -83,6 +96,31 @@ func (s *Server) Run(ready func()) error {
 	ready()
 	<-s.stopped
 	return nil
+}
+
+// load reports false if the server is to end. One that has probes to say why it cannot load stays up until
+// it is stopped, since a restart would only meet the same files.
+func (s *Server) load(ctx context.Context) (loaded bool, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		select {
+		case <-s.stopped:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	s.unready.Store(new("loading"))
+	if err = s.store.Load(ctx); err == nil || ctx.Err() != nil {
+		return err == nil, nil
+	}
+	if s.settings.Current().HTTPPort == 0 {
+		return false, err
+	}
+	s.log.Error("Cannot load the data, and staying up unready", "error", err)
+	s.unready.Store(new("cannot load the data: " + err.Error()))
+	<-s.stopped
+	return false, nil
 }
 
 func (s *Server) keepHouse(ctx context.Context) {

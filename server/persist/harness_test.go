@@ -54,7 +54,9 @@ func open(t testing.TB, files vfs.FS, pairs ...string) (*node, error) {
 	settings := config.Default()
 	settings.Dir, settings.Save = dataDir, nil
 	conf := config.NewStore(settings)
-	must(t, conf.Set(pairs...))
+	if len(pairs) > 0 {
+		must(t, conf.Set(pairs...))
+	}
 	ks, logger := keyspace.New(conf, journal.New()), slog.New(slog.DiscardHandler)
 	n := &node{engine: command.NewEngine(conf, ks)}
 	scripting := scriptcmd.New(n.engine, logger)
@@ -96,6 +98,7 @@ func start(t testing.TB, files vfs.FS, pairs ...string) *node {
 type link chan struct{}
 
 func (l link) Close()                     {}
+func (l link) Buffered() (_, _ int64)     { return 0, 0 }
 func (l link) Status() command.LinkStatus { return command.LinkStatus{} }
 func (l link) Wake() {
 	select {

@@ -177,7 +177,7 @@ func (s *Store) Run(ctx context.Context) {
 }
 
 // PrepareShutdown makes the files hold everything so far, with a snapshot if the flags or the save rules
-// ask for one. The caller has stopped writes and holds no lock. After an error the server can go on.
+// ask for one. The caller holds no lock. After an error the server goes on, unless the flags force it.
 func (s *Store) PrepareShutdown(ctx context.Context, flags config.ShutdownFlags) error {
 	if s.engine.Refused(command.IsLoading) != nil {
 		return nil // what is in memory is less than what is on disk
@@ -191,21 +191,44 @@ func (s *Store) PrepareShutdown(ctx context.Context, flags config.ShutdownFlags)
 		}
 	}
 	if flags&config.ShutdownSave != 0 || flags&config.ShutdownNoSave == 0 && len(s.settings().Save) > 0 {
+		s.exclusively(func(tx *keyspace.Tx) { s.engine.Pause(tx, command.PausedForShutdown, false, time.Now().Add(forever)) })
 		s.abandon(&s.rewrites)
 		s.abandon(&s.saves)
-		err = errors.Join(err, s.Save(ctx))
+		// A snapshot would wait for ever for writes that the log cannot commit.
+		if err == nil {
+			err = s.Save(ctx)
+		}
+		if err != nil && flags&config.ShutdownForce == 0 {
+			s.exclusively(func(tx *keyspace.Tx) { s.engine.Resume(tx, command.PausedForShutdown) })
+		}
 	}
 	return err
 }
 
-// Close ends the jobs and the log, and frees the directory. Run has returned, and no client is left.
+const (
+	forever = 100 * 365 * 24 * time.Hour
+	// closePatience bounds the wait for jobs, which a script that never ends keeps from the keyspace.
+	closePatience = 5 * time.Second
+)
+
+// Close ends the jobs and the log, and frees the directory. No write is acknowledged afterwards.
 func (s *Store) Close() (err error) {
 	s.locked(func() {
 		s.accepting = false
 		s.saves.cancel()
 		s.rewrites.cancel()
 	})
-	s.jobs.Wait()
+	ended := make(chan struct{})
+	go func() {
+		s.jobs.Wait()
+		close(ended)
+	}()
+	select {
+	case <-ended:
+	case <-time.After(closePatience):
+		s.logger.Warn("Leaving a snapshot unfinished, so the shutdown is not marked as clean")
+		return nil
+	}
 	if log := s.Log(); log != nil {
 		err = log.Close()
 	}
