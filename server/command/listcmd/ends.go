@@ -10,7 +10,6 @@ import (
 	"redkite.dev/redkite/server/resp"
 	"redkite.dev/redkite/server/types"
 	"redkite.dev/redkite/server/types/list"
-	"redkite.dev/redkite/server/types/listpack"
 )
 
 // These are indexed by list.End.
@@ -243,21 +242,9 @@ func move(c *command.Call, from, to list.End) (err error) {
 	if err != nil {
 		return err
 	}
-	var (
-		digits listpack.Scratch
-		room   [128]byte
-	)
-	giver, taker := list.At(source.Root()), list.At(destination.Root())
-	value := giver.Peek(from).Bytes(&digits)
-	c.Reply.Bulk(value)
-	if source == destination {
-		value = append(room[:0], value...)
-		giver.Drop(from, 1, limit(c))
-		taker.Push(to, limit(c), value)
-	} else {
-		taker.Push(to, limit(c), value)
-		giver.Drop(from, 1, limit(c))
-	}
+	giver := list.At(source.Root())
+	c.ReplyElement(giver.Peek(from))
+	giver.Move(from, list.At(destination.Root()), to, limit(c))
 	c.Tx.Emit("LMOVE").Bytes(c.Args[1:3]...).Text(endNames[from]).Text(endNames[to])
 	c.Tx.Changed(c.Key(2), config.EventList, pushEvents[to])
 	changed(c, 1, source, popEvents[from])

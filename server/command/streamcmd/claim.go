@@ -241,7 +241,7 @@ func (r *release) parse(c *command.Call) (err error) {
 	for arg := 4; arg < len(c.Args) && err == nil; arg++ {
 		switch {
 		case c.IsOption(arg, "IDS", 1):
-			r.ids, err = countedIDs(c, arg, "ERR numids must be a positive integer", "ERR number of IDs doesn't match numids")
+			r.ids, err = countedIDs(c, arg, math.MaxInt32, "ERR numids must be a positive integer", "ERR number of IDs doesn't match numids")
 			arg += 1 + len(r.ids)
 		case c.IsOption(arg, "RETRYCOUNT", 1):
 			arg++

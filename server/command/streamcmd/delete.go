@@ -64,8 +64,8 @@ func xack(c *command.Call) error {
 }
 
 // countedIDs reads "IDS numids id ..." and returns the IDs unparsed.
-func countedIDs(c *command.Call, arg int, notPositive, tooFew resp.Error) ([][]byte, error) {
-	n, err := c.IntIn(arg+1, 1, math.MaxInt64, notPositive)
+func countedIDs(c *command.Call, arg int, most int64, notPositive, tooFew resp.Error) ([][]byte, error) {
+	n, err := c.IntIn(arg+1, 1, most, notPositive)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func parseDeletion(c *command.Call, arg int) (references stream.References, ids 
 		if option, ok := referenceOption(c, arg); ok && !chosen {
 			references, chosen = option, true
 		} else if c.IsOption(arg, "IDS", 1) {
-			ids, err = countedIDs(c, arg, "ERR Number of IDs must be a positive integer", "ERR The `numids` parameter must match the number of arguments")
+			ids, err = countedIDs(c, arg, math.MaxInt64, "ERR Number of IDs must be a positive integer", "ERR The `numids` parameter must match the number of arguments")
 			arg += 1 + len(ids)
 		} else {
 			err = command.ErrSyntax

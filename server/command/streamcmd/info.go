@@ -17,8 +17,8 @@ func (f fields) number(name string, n int64) {
 
 func (f fields) count(name string, n int) { f.number(name, int64(n)) }
 
-func (f fields) numberOrNull(name string, n int64) {
-	if f.Reply.Text(name); n == stream.Unknown {
+func (f fields) numberOrNull(name string, n int64, known bool) {
+	if f.Reply.Text(name); !known {
 		f.Reply.Null()
 	} else {
 		f.Reply.Int64(n)
@@ -39,8 +39,9 @@ func (f fields) named(name []byte, pairs int) {
 
 func (f fields) progress(s *stream.Stream, g *stream.Group) {
 	f.id("last-delivered-id", g.LastID)
-	f.numberOrNull("entries-read", g.EntriesRead)
-	f.numberOrNull("lag", s.Lag(g))
+	f.numberOrNull("entries-read", g.EntriesRead, g.EntriesRead != stream.Unknown)
+	lag, known := s.Lag(g)
+	f.numberOrNull("lag", lag, known)
 }
 
 func describedStream(c *command.Call) (*stream.Stream, error) {

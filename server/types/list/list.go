@@ -122,6 +122,25 @@ func (l List) Drop(end End, n int, limit Limit) {
 	}
 }
 
+// Move takes the element at an end and pushes it on another list, or on the same.
+func (l List) Move(from End, taker List, to End, limit Limit) {
+	var (
+		digits listpack.Scratch
+		room   [128]byte
+	)
+	value := l.Peek(from).Bytes(&digits)
+	if taker == l {
+		value = append(room[:0], value...)
+	}
+	if taker == l && l.large() == nil { // pushing first might take it over the limit
+		l.Drop(from, 1, limit)
+		l.Push(to, limit, value)
+		return
+	}
+	taker.Push(to, limit, value)
+	l.Drop(from, 1, limit)
+}
+
 // Set replaces the element at an index, which must exist.
 func (l List) Set(index int, value []byte, limit Limit) { l.splice(index, 1, value, limit) }
 

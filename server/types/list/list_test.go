@@ -61,7 +61,11 @@ func (t *trial) step(growing bool) {
 		dropped := t.IntN(min(n, []int{3, 30, 200}[t.IntN(2)+btoi(!growing)]) + 1)
 		l.Drop(end, dropped, t.limit)
 		t.model = slices.Delete(t.model, int(end)*(n-dropped), int(end)*(n-dropped)+dropped)
-	case op < 8:
+	case op == 6:
+		to, moved := End(t.IntN(2)), t.model[int(end)*(n-1)]
+		l.Move(end, l, to, t.limit)
+		t.model = slices.Insert(t.model[1-int(end):n-int(end)], int(to)*(n-1), moved)
+	case op == 7:
 		i := t.IntN(n)
 		l.Set(i, []byte(value), t.limit)
 		t.model[i] = value

@@ -13,20 +13,18 @@ func (s *Stream) Advance(g *Group, id ID) {
 	g.LastID = id
 }
 
-// Lag returns how many entries a group has yet to read, or Unknown.
-func (s *Stream) Lag(g *Group) int64 {
+// Lag returns how many entries a group has yet to read, if that can be told.
+func (s *Stream) Lag(g *Group) (lag int64, known bool) {
 	switch {
 	case s.EntriesAdded == 0 || s.length == 0:
-		return 0
+		return 0, true
 	case g.LastID.Less(s.firstID) && s.MaxDeletedID.Less(s.firstID):
-		return int64(s.length)
+		return int64(s.length), true
 	case g.EntriesRead != Unknown && !s.deletedFrom(g.LastID):
-		return s.EntriesAdded - g.EntriesRead
+		return s.EntriesAdded - g.EntriesRead, true
 	}
-	if read := s.addedUpTo(g.LastID); read != Unknown {
-		return s.EntriesAdded - read
-	}
-	return Unknown
+	read := s.addedUpTo(g.LastID)
+	return s.EntriesAdded - read, read != Unknown
 }
 
 // countsOn reports whether no entry is missing between a group's place and the next entry that it reads.

@@ -122,6 +122,10 @@ func (t *trial) trim() {
 	}
 	length := len(t.entries)
 	before := length
+	got := At(t.root).Trim(&trimming, func(ID) {})
+	if trimming.References == OnlyAcked { // it looks no further than the node in which the limit falls
+		trimming.MaxLen = max(trimming.MaxLen, before-got)
+	}
 	t.entries = slices.DeleteFunc(t.entries, func(e modelEntry) bool {
 		_, pending := t.pending[e.id]
 		wanted := (trimming.ByID && e.id.Less(trimming.MinID)) || (!trimming.ByID && length > trimming.MaxLen)
@@ -131,7 +135,7 @@ func (t *trial) trim() {
 		length--
 		return true
 	})
-	if got := At(t.root).Trim(&trimming, func(ID) {}); got != before-length {
+	if got != before-length {
 		t.Fatalf("Trim(%+v) = %d, want %d", trimming, got, before-length)
 	}
 }

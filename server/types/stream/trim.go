@@ -55,14 +55,13 @@ func (s *Stream) Trim(t *Trimming, removing func(ID)) int {
 		if (t.Limit > 0 && before-s.length+n.live > t.Limit) || (!whole && t.Approximate && t.References == KeepReferences) {
 			break
 		}
-		more := true
 		if whole && t.References == KeepReferences {
 			s.length, n.live = s.length-n.live, 0
 		} else {
-			more = s.trimNode(t, &n, n.body+skip, removing)
+			s.trimNode(t, &n, n.body+skip, removing)
 		}
 		s.store(&n, &nodes[0].value)
-		if !more {
+		if !whole { // even if entries were spared, as in Redis
 			break
 		}
 		nodes = s.nodes.after(n.base)
@@ -73,14 +72,13 @@ func (s *Stream) Trim(t *Trimming, removing func(ID)) int {
 	return before - s.length
 }
 
-// trimNode marks entries from an offset on, and reports whether it came to the end of the node.
-func (s *Stream) trimNode(t *Trimming, n *node, at int, removing func(ID)) bool {
+func (s *Stream) trimNode(t *Trimming, n *node, at int, removing func(ID)) {
 	for e := (Entry{}); at < n.pack.End(); {
 		if at = n.read(at, &e); e.deleted {
 			continue
 		}
 		if !t.wants(s, e.ID) {
-			return false
+			return
 		}
 		if t.References == OnlyAcked && s.Awaited(e.ID) {
 			continue
@@ -91,7 +89,6 @@ func (s *Stream) trimNode(t *Trimming, n *node, at int, removing func(ID)) bool 
 		n.markDeleted(&e)
 		s.length--
 	}
-	return true
 }
 
 // Awaited reports whether some group has yet to read or to acknowledge an ID.
