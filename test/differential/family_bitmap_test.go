@@ -26,7 +26,7 @@ var _ = register(Family{
 		BITOP NOT key key
 		BITFIELD key (GET type place|SET type place number|INCRBY type place number|OVERFLOW (WRAP|SAT|FAIL)){0,5} => x6
 		BITFIELD_RO key (GET type place)...
-		OBJECT ENCODING key
+		OBJECT ENCODING key => encoding
 	`,
 })
 

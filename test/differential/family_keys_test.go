@@ -14,7 +14,7 @@ var _ = register(Family{
 		KEYS pattern => x3 unordered
 		SCAN 0 [MATCH pattern] [COUNT count] [TYPE type] => x3 scan
 		RANDOMKEY => randomkey
-		OBJECT ENCODING key
+		OBJECT ENCODING key => encoding
 		OBJECT (REFCOUNT|IDLETIME|FREQ) key => shape
 
 		EXPIRE key ttl [NX|XX] [GT|LT] => x2

@@ -43,7 +43,6 @@ var _ = register(Family{
 		INCRBYFLOAT key float => x3
 		INCREX key [BYINT int] [SATURATE] [LBOUND int] [UBOUND int] [EX ttl|PX pttl|EXAT at|PXAT pat|PERSIST] [ENX] => x3
 		INCREX key BYFLOAT float [SATURATE] [LBOUND float] [UBOUND float] [EX ttl|PERSIST] [ENX] => x2
-		OBJECT ENCODING key => x2
 		PTTL key => milliseconds
 	`,
 })

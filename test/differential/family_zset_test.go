@@ -63,7 +63,7 @@ var _ = register(Family{
 		ZDIFFSTORE key # key{#}
 		ZINTERCARD # key{#} [LIMIT count]
 		SADD key (member|wide)...
-		OBJECT ENCODING key
+		OBJECT ENCODING key => encoding
 	`,
 })
 

@@ -102,6 +102,7 @@ func TestRulesExcuseOnlyWhatTheyName(t *testing.T) {
 		{"unordered-deep", "*1 *2 :1 :2", "*1 *2 :2 :1", "*1 *2 :2 :2"},
 		{"shape", "*1 :1", "*1 :2", "*1 +1"},
 		{"kind", "*1 :1", "*0", "*-1"},
+		{"encoding", "+int", "+embstr", "+listpack"},
 		{"seconds", ":100", ":101", ":102"},
 		{"milliseconds", "*2 :100 :-1", "*2 :110 :-1", "*2 :100 :-2"},
 		{"timestamps", ":1800000000000", ":1800000000001", ":0"},

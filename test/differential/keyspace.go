@@ -86,7 +86,7 @@ func (t *twin) compareKey(key string, encodings bool) error {
 	}
 	read(ruleList("milliseconds"), "PEXPIRETIME", key)
 	if encodings {
-		read(nil, "OBJECT", "ENCODING", key)
+		read(ruleList("encoding"), "OBJECT", "ENCODING", key)
 	}
 	return err
 }

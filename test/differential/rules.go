@@ -29,6 +29,8 @@ var commonRules = Rules{
 	// Identity: ids, addresses, sizes, and texts that are each server's own.
 	"shape": {Normalize: shape},
 	"kind":  {Normalize: func(r client.Reply) client.Reply { return client.Reply{Kind: r.Kind, Nil: r.Nil} }},
+	// In Redis a string's encoding also tells its history: which command wrote it, and under what name.
+	"encoding": {Normalize: anyStringEncoding},
 	// Time.
 	"seconds":      {Judge: func(e Exchange) bool { return nearTimes(e, 1+e.Skew.Milliseconds()/1000) }},
 	"milliseconds": {Judge: func(e Exchange) bool { return nearTimes(e, 2+e.Skew.Milliseconds()) }},
@@ -111,6 +113,13 @@ func shape(r client.Reply) client.Reply {
 		part.Text = ""
 		return part
 	})
+}
+
+func anyStringEncoding(r client.Reply) client.Reply {
+	if r.Text == "int" || r.Text == "embstr" {
+		r.Text = "raw"
+	}
+	return r
 }
 
 func sameShape(e Exchange) bool { return shape(e.Got).String() == shape(e.Want).String() }

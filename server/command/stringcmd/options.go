@@ -18,13 +18,14 @@ const (
 
 // options are those of SET, MSETEX and GETEX.
 type options struct {
-	condition condition
-	operand   int // the argument that a comparison is with
-	expiry    command.Expiry
-	expiryArg int
-	keepTTL   bool
-	persist   bool
-	get       bool
+	existence  condition
+	comparison condition
+	operand    int // the argument that a comparison is with
+	expiry     command.Expiry
+	expiryArg  int
+	keepTTL    bool
+	persist    bool
+	get        bool
 }
 
 // parseOptions lets an option be repeated, and refuses two that contradict each other.
@@ -39,13 +40,13 @@ func parseOptions(c *command.Call, arg int, allow allowed) (o options, err error
 			continue
 		}
 		switch cond := conditionNamed(c.Args[arg]); {
-		case cond != always && o.condition != always && o.condition != cond:
+		case cond != always && o.existence != always && o.existence != cond:
 			return o, command.ErrSyntax
 		case (cond == ifMissing || cond == ifPresent) && allow&allowExistence != 0:
-			o.condition = cond
-		case cond.compares() && allow&allowComparison != 0 && arg+1 < len(c.Args):
+			o.existence = cond // As in Redis, it may follow a comparison, though not precede one.
+		case cond.compares() && allow&allowComparison != 0 && arg+1 < len(c.Args) && (o.comparison == always || o.comparison == cond):
 			arg++
-			o.condition, o.operand = cond, arg
+			o.comparison, o.operand = cond, arg
 		case c.Is(arg, "GET") && allow&allowGet != 0:
 			o.get = true
 		case c.Is(arg, "KEEPTTL") && allow&allowKeepTTL != 0 && o.expiry == command.NoExpiry:

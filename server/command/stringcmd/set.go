@@ -77,13 +77,15 @@ func setWith(c *command.Call, valueArg int, o *options) error {
 	switch {
 	case o.get:
 		old, err = c.Read(1, types.String)
-	case o.condition.compares():
+	case o.comparison != always:
 		old, err = c.Write(1, types.String)
-	case o.condition != always:
+	case o.existence != always:
 		old = c.Tx.Write(k)
 	}
-	if err == nil && o.condition != always {
-		holds, err = o.condition.holds(old, c.Args[o.operand])
+	for _, cond := range [...]condition{o.existence, o.comparison} {
+		if err == nil && holds && cond != always {
+			holds, err = cond.holds(old, c.Args[o.operand])
+		}
 	}
 	switch {
 	case err != nil:
@@ -180,7 +182,7 @@ func msetex(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	holds := o.condition == always || allAre(c, o.condition)
+	holds := o.existence == always || allAre(c, o.existence)
 	for arg := 2; arg < end && holds; arg += 2 {
 		store(c, c.Key(arg), c.Args[arg+1], deadline)
 	}
