@@ -4,6 +4,7 @@ import (
 	"math"
 	"sync"
 
+	"redkite.dev/redkite/server/acl"
 	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/resp"
 )
@@ -27,6 +28,7 @@ type batch struct {
 	prefetcher  keyspace.Prefetcher
 	clock       clock
 	calls       [FromScript + 1]Call
+	aclRequest  acl.Request
 	nestedKeys  []keyspace.Key
 	scanned     resp.Writer
 	later       []func()

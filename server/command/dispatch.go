@@ -72,7 +72,7 @@ func (b *batch) admit(r *request) (Flag, error) {
 		}
 	}
 	if !s.User.Free(spec.ID) {
-		if denial := s.authorize(spec, r.args, FromClient); denial != nil {
+		if denial := b.authorize(spec, r.args, FromClient); denial != nil {
 			return flags, resp.Error("NOPERM " + denial.Error())
 		}
 	}
@@ -104,8 +104,14 @@ func (b *batch) admit(r *request) (Flag, error) {
 
 // Request returns a request as ACL rules see it.
 func (s *Spec) Request(args [][]byte) *acl.Request {
-	request := &acl.Request{Command: s.ID, Args: args, Patterns: s.ChannelPatterns}
-	for _, k := range s.KeyArgs(args, nil) {
+	return s.fillRequest(new(acl.Request), args, new([]KeyArg))
+}
+
+// fillRequest is Request into memory that the caller reuses.
+func (s *Spec) fillRequest(request *acl.Request, args [][]byte, scratch *[]KeyArg) *acl.Request {
+	*request = acl.Request{Command: s.ID, Args: args, Keys: request.Keys[:0], Patterns: s.ChannelPatterns}
+	*scratch = s.KeyArgs(args, (*scratch)[:0])
+	for _, k := range *scratch {
 		request.Keys = append(request.Keys, acl.Key{Name: args[k.Index], Access: k.Flags.access()})
 	}
 	if r := s.Channels; r.Step > 0 {
@@ -115,11 +121,12 @@ func (s *Spec) Request(args [][]byte) *acl.Request {
 }
 
 // authorize logs and returns what the client's user may not do in a request, or nil.
-func (s *Session) authorize(spec *Spec, args [][]byte, origin Origin) *acl.Denial {
+func (b *batch) authorize(spec *Spec, args [][]byte, origin Origin) *acl.Denial {
+	s := b.session
 	if s.Role == Primary || s.User.Free(spec.ID) {
 		return nil
 	}
-	denial := s.User.Check(spec.Request(args))
+	denial := s.User.Check(spec.fillRequest(&b.aclRequest, args, &b.keyArgs))
 	if denial != nil {
 		context := [...]acl.Context{acl.TopLevel, acl.InTransaction, acl.InScript}[origin]
 		if origin == FromClient && s.transaction != nil {
@@ -238,7 +245,7 @@ func (b *batch) invoke(c *Call, requestSize int) error {
 
 // Authorize checks a request that the call's script makes against the client's user, and logs a denial.
 func (c *Call) Authorize(spec *Spec, args [][]byte) *acl.Denial {
-	return c.Session.authorize(spec, args, FromScript)
+	return c.batch.authorize(spec, args, FromScript)
 }
 
 // Refusal returns why the server refuses a command with these flags for now, or nil.

@@ -135,7 +135,7 @@ func exec(c *Call) error {
 	for _, r := range t.queue {
 		queued := &b.calls[FromTransaction]
 		*queued = Call{Args: r.args, Reply: c.Reply, Tx: c.Tx, Session: s, Spec: r.spec, keys: r.keys, origin: FromTransaction, batch: b}
-		if denial := s.authorize(r.spec, r.args, FromTransaction); denial != nil {
+		if denial := b.authorize(r.spec, r.args, FromTransaction); denial != nil {
 			b.fail(queued, changedRules(denial))
 		} else if err := b.invoke(queued, r.size); err != nil {
 			b.fail(queued, err)

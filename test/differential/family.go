@@ -23,6 +23,8 @@ type Family struct {
 	Valkey bool
 	// Apart keeps the family's lines out of the mixed rounds.
 	Apart bool
+	// Prelude is sent before each round, to reset what FLUSHALL leaves and a restart of one server does not.
+	Prelude [][]string
 	// Avoid names commands that must not be sent even by accident, because the oracle itself mishandles them.
 	Avoid func(args []string) bool
 }
@@ -146,6 +148,7 @@ type Mix struct {
 	// NoRestart leaves out the steps that need an AOF.
 	NoRestart bool
 
+	prelude  [][]string
 	own      []*line // each as often as its weight
 	borrowed []*line
 }
@@ -160,7 +163,7 @@ func Mixes(families []Family) ([]*Mix, error) {
 		if err != nil {
 			return nil, err
 		}
-		mix := &Mix{Name: f.Name, Valkey: f.Valkey, Config: strings.Fields(f.Config)}
+		mix := &Mix{Name: f.Name, Valkey: f.Valkey, Config: strings.Fields(f.Config), prelude: f.Prelude}
 		for _, l := range lines {
 			mix.own = append(mix.own, slices.Repeat([]*line{l}, l.weight)...)
 			if l.shared && !f.Valkey {

@@ -44,13 +44,14 @@ func (s step) String() string {
 type round struct {
 	resp3     bool
 	encodings bool
+	prelude   [][]string
 	steps     []step
 }
 
 // round derives everything from the seed. Of four seeds in a row, two use each protocol, and two restart from a
 // snapshot with a short journal after it where the others restart from the journal alone.
 func (m *Mix) round(seed uint64) round {
-	r := round{resp3: seed%2 == 0, encodings: !m.Valkey}
+	r := round{resp3: seed%2 == 0, encodings: !m.Valkey, prelude: m.prelude}
 	rng := rand.New(rand.NewPCG(seed, 0))
 	for i := 1; i <= roundCommands; i++ {
 		r.steps = append(r.steps, m.draw(rng))
@@ -120,8 +121,10 @@ func (p *Pair) play(r round) (int, error) {
 		}
 	}
 	defer conn.close()
-	if _, err := conn.compare(nil, "FLUSHALL"); err != nil {
-		return 0, err
+	for _, args := range append([][]string{{"FLUSHALL"}}, r.prelude...) {
+		if _, err := conn.compare(nil, args...); err != nil {
+			return 0, err
+		}
 	}
 	p.slowest = 0
 	for i, s := range r.steps {
