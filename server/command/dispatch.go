@@ -1,6 +1,7 @@
 package command
 
 import (
+	"bytes"
 	"errors"
 
 	"redkite.dev/redkite/server/acl"
@@ -268,7 +269,13 @@ func (c *Call) Reject(spec *Spec) {
 // Session.DB, which the script's runner puts back with Select.
 func (c *Call) Invoke(spec *Spec, args [][]byte, reply *resp.Writer) error {
 	b := c.batch
-	b.nestedKeys = spec.locate(args, b.nestedKeys[:0], &b.keyArgs)
+	if spec.firstKeys == (Range{1, 1, 1}) && len(c.keys) > 0 && bytes.Equal(args[1], c.keys[0].Name) {
+		// Most of a script's commands are on its first key, which is located already.
+		b.nestedKeys = append(b.nestedKeys[:0], c.keys[0])
+		b.nestedKeys[0].Arg = 1
+	} else {
+		b.nestedKeys = spec.locate(args, b.nestedKeys[:0], &b.keyArgs)
+	}
 	c.Tx.Observe(b.nestedKeys)
 	nested := &b.calls[FromScript]
 	*nested = Call{Args: args, Reply: reply, Tx: c.Tx, Session: c.Session, Spec: spec, keys: b.nestedKeys, origin: FromScript, batch: b}

@@ -103,8 +103,8 @@ func (s *State) callNative(f *Function, callee, want int) {
 	s.depth++
 	s.base = callee + 1
 	switch n := f.native(s); {
-	case n == 1 && want == 1:
-		s.stack[callee] = s.stack[s.top-1]
+	case n == 1 && want <= 1:
+		s.stack[callee], s.top = s.stack[s.top-1], callee+1
 		s.depth--
 	case n != yielding:
 		s.leaveFrame(s.top-n, n)

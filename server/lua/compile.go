@@ -120,7 +120,7 @@ func (g *generator) bind(first int, vars ...*syntax.Var) {
 func (g *generator) intern(text string) Value {
 	v, ok := g.strings[text]
 	if !ok {
-		v = Name(strings.Clone(text))
+		v = constant(text)
 		g.strings[v.text()] = v
 		g.size += len(text)
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
+	"sync"
 
 	"redkite.dev/redkite/server/lua/syntax"
 )
@@ -40,8 +42,23 @@ func Bool(b bool) Value {
 // Int returns n as a number.
 func Int(n int) Value { return Number(float64(n)) }
 
-// Name returns a string that is quick to look up, for a key that Go code uses again and again.
-func Name(text string) Value { return String(text).hashed() }
+// names maps the text of each Name to its one copy.
+var names sync.Map
+
+// Name returns a string that is quick to look up, for one of the fixed keys that Go code uses. It is
+// kept for good, and the same constant in any script is identical to it.
+func Name(text string) Value {
+	name, _ := names.LoadOrStore(text, String(text).hashed())
+	return name.(Value)
+}
+
+// constant returns a copy of a script's string, with its hash.
+func constant(text string) Value {
+	if name, ok := names.Load(text); ok {
+		return name.(Value)
+	}
+	return String(strings.Clone(text)).hashed()
+}
 
 // hashed returns the string v with its hash filled in. The hash decides the order in which pairs
 // visits a table, which scripts see, so it is the unseeded one that gives Lua 5.1's order.

@@ -191,6 +191,29 @@ func (s *State) NewString(text []byte) Value {
 	return v
 }
 
+// NewStrings returns a list of copies of texts.
+func (s *State) NewStrings(texts [][]byte) *Table {
+	size := 0
+	for _, text := range texts {
+		size += len(text)
+	}
+	if size <= len(s.bytes.items)-s.bytes.used {
+		t, bytes := s.NewTable(len(texts), 0), s.bytes.take(s, size)
+		for i, text := range texts {
+			n := copy(bytes, text)
+			t.array[i], bytes = adopt(bytes[:n]), bytes[n:]
+		}
+		return t
+	}
+	// Outside a region each has its own memory, or one that is kept would pin the rest.
+	t := s.NewTable(len(texts), 0)
+	s.Push(t.Value())
+	for i, text := range texts {
+		t.array[i] = s.NewString(text)
+	}
+	return s.Pop().table()
+}
+
 // Substring returns a part of a Lua string. A part of a long one is a copy, so as not to pin the rest.
 func (s *State) Substring(text string, start, end int) Value {
 	part := String(text[start:end])

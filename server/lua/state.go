@@ -150,7 +150,7 @@ type Library map[string]Native
 // Register puts functions into t, in an order that is the same in every State.
 func (s *State) Register(t *Table, functions Library) {
 	for _, name := range slices.Sorted(maps.Keys(functions)) {
-		s.Set(t, String(name), s.NewNative(functions[name]))
+		s.Set(t, Name(name), s.NewNative(functions[name]))
 	}
 }
 
@@ -158,7 +158,7 @@ func (s *State) Register(t *Table, functions Library) {
 func (s *State) NewLibrary(name string, functions Library) *Table {
 	t := s.NewTable(0, len(functions))
 	s.Register(t, functions)
-	s.Set(s.Globals, String(name), t.Value())
+	s.Set(s.Globals, Name(name), t.Value())
 	return t
 }
 

@@ -302,8 +302,18 @@ reload:
 				s.depth++
 				pc = 0
 				continue
+			case opTailCall:
+				callee := r[in.a()]
+				if !callee.isFunction() || callee.function().proto != nil || in.b() == 0 || s.depth == len(s.frames) {
+					break
+				}
+				at := int(f.base) + int(in.a())
+				f.pc, s.top = int32(pc), at+int(in.b())
+				s.callNative(callee.function(), at, allValues)
+				continue reload
 			case opReturn:
-				if in.b() == 2 && (f.want == 1 || f.want == allValues) {
+				single := in.b() == 2 || in.b() == 0 && s.top == int(f.base)+int(in.a())+1
+				if single && (f.want == 1 || f.want == allValues) {
 					s.stack[f.results] = r[in.a()]
 					s.top = int(f.results) + 1
 				} else if f.want != 0 {

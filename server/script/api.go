@@ -42,12 +42,12 @@ func (b *sandbox) addLogAndVersion(redis *lua.Table) {
 		panic(err)
 	}
 	setNumbers(b.s, redis, major<<16|minor<<8|patch, "REDIS_VERSION_NUM")
-	b.s.Set(redis, lua.String("REDIS_VERSION"), lua.String(version.Redis))
+	b.s.Set(redis, lua.Name("REDIS_VERSION"), lua.String(version.Redis))
 }
 
 func setNumbers(s *lua.State, t *lua.Table, first int, names ...string) {
 	for i, name := range names {
-		s.Set(t, lua.String(name), lua.Int(first+i))
+		s.Set(t, lua.Name(name), lua.Int(first+i))
 	}
 }
 

@@ -36,6 +36,7 @@ type Cache struct {
 	Evicted int64
 
 	byDigest    map[string]*Script
+	used        [256]*Script // a shortcut to those that ran lately
 	bySource    map[string]*Script
 	recent      list.List
 	recentBytes int
@@ -57,12 +58,17 @@ func (c *Cache) Len() int { return len(c.byDigest) }
 
 // ByDigest returns the script with a digest in either case, or nil. It changes nothing.
 func (c *Cache) ByDigest(digest []byte) *Script {
-	if s := c.byDigest[string(digest)]; s != nil || len(digest) != DigestLength {
+	if len(digest) != DigestLength {
+		return nil
+	}
+	if s := c.used[usedIndex(digest)]; s != nil && s.Digest == string(digest) {
 		return s
 	}
 	var lower [DigestLength]byte
 	return c.byDigest[string(appendLower(lower[:0], digest))]
 }
+
+func usedIndex[T string | []byte](digest T) byte { return digest[0]*23 + digest[1]*5 + digest[2] }
 
 func appendLower(dst, text []byte) []byte {
 	for _, c := range text {
@@ -88,6 +94,7 @@ func FlagsOf(source []byte) Flags {
 
 // Use makes s the last to be evicted.
 func (c *Cache) Use(s *Script) {
+	c.used[usedIndex(s.Digest)] = s
 	if s.recent != nil {
 		c.recent.MoveToBack(s.recent)
 	}
@@ -147,6 +154,7 @@ func (c *Cache) unlist(s *Script) {
 
 func (c *Cache) evict(s *Script) {
 	c.unlist(s)
+	c.used[usedIndex(s.Digest)] = nil
 	delete(c.byDigest, s.Digest)
 	delete(c.bySource, s.source)
 	c.sourceBytes -= len(s.source)

@@ -43,25 +43,26 @@ type Engine struct {
 }
 
 // New returns an Engine with no scripts. redis.log writes to log.
-func New(log *slog.Logger) *Engine { return &Engine{log: log} }
+func New(log *slog.Logger) *Engine {
+	e := &Engine{log: log}
+	e.FlushScripts()
+	return e
+}
 
 // FlushScripts forgets every script, and the settings that scripts gave to cjson.
 func (e *Engine) FlushScripts() {
 	e.Scripts.Flush()
-	e.evaluator = nil
+	e.evaluator = newSandbox(e.log, addEvalGlobals)
+	globals := e.evaluator.s.Globals
+	e.keys, e.argv = globals.Slot(lua.String("KEYS")), globals.Slot(lua.String("ARGV"))
 }
 
 // Eval runs a script, and either writes its reply or fails.
 func (e *Engine) Eval(s *Script, r *Request) error {
-	if e.evaluator == nil {
-		e.evaluator = newSandbox(e.log, addEvalGlobals)
-		globals := e.evaluator.s.Globals
-		e.keys, e.argv = globals.Slot(lua.String("KEYS")), globals.Slot(lua.String("ARGV"))
-	}
 	e.Scripts.Use(s)
 	b := e.evaluator
 	err := b.run(s.Digest, r, func() {
-		*e.keys, *e.argv = b.list(r.Keys), b.list(r.Args)
+		*e.keys, *e.argv = b.s.NewStrings(r.Keys).Value(), b.s.NewStrings(r.Args).Value()
 		b.s.Push(b.s.Load(s.proto))
 		b.s.Call(0, 1)
 	})
@@ -74,8 +75,8 @@ func (e *Engine) Call(f *Function, r *Request) error {
 	b := e.functions.sandbox
 	return b.run(f.Name, r, func() {
 		b.s.Push(f.callback)
-		b.s.Push(b.list(r.Keys))
-		b.s.Push(b.list(r.Args))
+		b.s.Push(b.s.NewStrings(r.Keys).Value())
+		b.s.Push(b.s.NewStrings(r.Args).Value())
 		b.s.Call(2, 1)
 	})
 }

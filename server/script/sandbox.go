@@ -49,8 +49,8 @@ func newSandbox(log *slog.Logger, extend func(s *lua.State, redis *lua.Table)) *
 }
 
 func addEvalGlobals(s *lua.State, redis *lua.Table) {
-	s.Set(s.Globals, lua.String("KEYS"), lua.False)
-	s.Set(s.Globals, lua.String("ARGV"), lua.False)
+	s.Set(s.Globals, lua.Name("KEYS"), lua.False)
+	s.Set(s.Globals, lua.Name("ARGV"), lua.False)
 	// Effects are all that is ever replicated, and there is no debugger to stop in or to print to.
 	s.Register(redis, lua.Library{
 		"replicate_commands": func(s *lua.State) int { return s.Return(lua.True) },
@@ -92,16 +92,6 @@ func (b *sandbox) poll() {
 	if err := b.host.Poll(time.Since(b.started)); err != nil {
 		b.s.Abort(tagged(b.s, keyErr, lua.String(string(resp.AsError(err)))).Value())
 	}
-}
-
-// list copies texts, because a function may keep them.
-func (b *sandbox) list(texts [][]byte) lua.Value {
-	t := b.s.NewTable(len(texts), 0)
-	b.s.Push(t.Value())
-	for i, text := range texts {
-		b.s.SetAt(t, i+1, b.s.NewString(text))
-	}
-	return b.s.Pop()
 }
 
 func (b *sandbox) prepare(host Host, memoryLimit int) {

@@ -34,7 +34,7 @@ type codec struct {
 }
 
 // Open adds the global table cjson.
-func Open(s *lua.State) { s.Set(s.Globals, lua.String("cjson"), newInstance(s)) }
+func Open(s *lua.State) { s.Set(s.Globals, lua.Name("cjson"), newInstance(s)) }
 
 func newInstance(s *lua.State) lua.Value {
 	const closuresSize = 512
@@ -57,9 +57,9 @@ func newInstance(s *lua.State) lua.Value {
 		"decode_invalid_numbers":     choiceSetting(&c.decodeInvalid, on),
 		"decode_array_with_array_mt": choiceSetting(&c.markArrays, on),
 	})
-	s.Set(t, lua.String("null"), lua.Null)
-	s.Set(t, lua.String("_NAME"), lua.String("cjson"))
-	s.Set(t, lua.String("_VERSION"), lua.String("2.1.0"))
+	s.Set(t, lua.Name("null"), lua.Null)
+	s.Set(t, lua.Name("_NAME"), lua.String("cjson"))
+	s.Set(t, lua.Name("_VERSION"), lua.String("2.1.0"))
 	return t.Value()
 }
 

@@ -33,8 +33,8 @@ func Open(s *lua.State) {
 	t := s.NewLibrary("cmsgpack", lua.Library{
 		"pack": pack, "unpack": unpack, "unpack_one": unpackOne, "unpack_limit": unpackLimit,
 	})
-	s.Set(t, lua.String("_NAME"), lua.String("cmsgpack"))
-	s.Set(t, lua.String("_VERSION"), lua.String("lua-cmsgpack 0.4.0"))
+	s.Set(t, lua.Name("_NAME"), lua.String("cmsgpack"))
+	s.Set(t, lua.Name("_VERSION"), lua.String("lua-cmsgpack 0.4.0"))
 }
 
 type encoder struct {

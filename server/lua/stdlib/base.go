@@ -40,11 +40,11 @@ func openBase(s *lua.State) {
 		"tonumber": toNumber, "tostring": toString, "load": load, "loadstring": loadString,
 		"collectgarbage": newCollector(), "gcinfo": gcInfo,
 	})
-	s.Set(g, lua.String("_G"), g.Value())
-	s.Set(g, lua.String("_VERSION"), lua.String("Lua 5.1"))
-	s.Set(g, lua.String("next"), s.NewNext())
-	s.Set(g, lua.String("pairs"), s.NewNative(startLoop, s.NewNext(), lua.Nil))
-	s.Set(g, lua.String("ipairs"), s.NewNative(startLoop, s.NewIpairsStep(), lua.Int(0)))
+	s.Set(g, lua.Name("_G"), g.Value())
+	s.Set(g, lua.Name("_VERSION"), lua.String("Lua 5.1"))
+	s.Set(g, lua.Name("next"), s.NewNext())
+	s.Set(g, lua.Name("pairs"), s.NewNative(startLoop, s.NewNext(), lua.Nil))
+	s.Set(g, lua.Name("ipairs"), s.NewNative(startLoop, s.NewIpairsStep(), lua.Int(0)))
 }
 
 // startLoop is pairs and ipairs. Its upvalues are the iterator and the first control value.

@@ -23,9 +23,9 @@ func openMath(s *lua.State) {
 		"frexp": frexp, "ldexp": ldexp, "modf": modf, "max": greatest, "min": least,
 		"random": r.draw, "randomseed": r.seed,
 	})
-	s.Set(t, lua.String("mod"), t.Get(lua.String("fmod")))
-	s.Set(t, lua.String("pi"), lua.Number(math.Pi))
-	s.Set(t, lua.String("huge"), lua.Number(math.Inf(1)))
+	s.Set(t, lua.Name("mod"), t.Get(lua.String("fmod")))
+	s.Set(t, lua.Name("pi"), lua.Number(math.Pi))
+	s.Set(t, lua.Name("huge"), lua.Number(math.Inf(1)))
 }
 
 func unary(f func(float64) float64) lua.Native {

@@ -12,9 +12,9 @@ func openString(s *lua.State) {
 		"lower": mapBytes(toLower), "upper": mapBytes(toUpper), "rep": repeat, "reverse": reverse,
 		"sub": substring, "find": find, "match": match, "gmatch": gmatch, "gsub": gsub,
 	})
-	s.Set(t, lua.String("gfind"), t.Get(lua.String("gmatch")))
+	s.Set(t, lua.Name("gfind"), t.Get(lua.String("gmatch")))
 	s.StringMetatable = s.NewTable(0, 1)
-	s.Set(s.StringMetatable, lua.String("__index"), t.Value())
+	s.Set(s.StringMetatable, lua.Name("__index"), t.Value())
 }
 
 // fromEnd turns a negative position into one that counts from the start, or 0.
