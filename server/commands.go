@@ -13,12 +13,16 @@ import (
 	"redkite.dev/redkite/server/command/keycmd"
 	"redkite.dev/redkite/server/command/listcmd"
 	"redkite.dev/redkite/server/command/persistcmd"
+	"redkite.dev/redkite/server/command/pubsubcmd"
 	"redkite.dev/redkite/server/command/servercmd"
 	"redkite.dev/redkite/server/command/setcmd"
 	"redkite.dev/redkite/server/command/sortcmd"
+	"redkite.dev/redkite/server/command/statscmd"
 	"redkite.dev/redkite/server/command/streamcmd"
 	"redkite.dev/redkite/server/command/stringcmd"
+	"redkite.dev/redkite/server/command/tablecmd"
 	"redkite.dev/redkite/server/command/zsetcmd"
+	"redkite.dev/redkite/server/tracking"
 )
 
 // families lists every command that the server has.
@@ -38,7 +42,10 @@ func (s *Server) families() []command.Family {
 		keycmd.Family(),
 		keycmd.Databases(),
 		command.Transactions(),
-		conncmd.Family(),
+		conncmd.Family(tracking.New(s.engine)),
+		pubsubcmd.Family(),
+		tablecmd.Family(),
+		statscmd.Family(s.engine, s.reporter),
 		aclcmd.Family(s.engine),
 		configcmd.Family(),
 		servercmd.Family(s),

@@ -192,3 +192,9 @@ func Release() {
 		pool.mu.Unlock()
 	}
 }
+
+// ReleaseAll gives the system every free page.
+func ReleaseAll() {
+	Release()
+	Release()
+}

@@ -38,19 +38,14 @@ func (s *Session) Memory() int64 {
 	return fixed + unread + unsent + int64(s.Mailbox.Len()) + s.transaction.memory()
 }
 
-// TrackingStatus is what CLIENT LIST shows of a client's Tracking, if that has the method.
-type TrackingStatus interface {
-	Status() (flags string, redirect int64)
-}
-
 // Describe returns the client's line of CLIENT LIST. It is for the session's own commands, or under the
 // exclusive lock.
 func (s *Session) Describe() string {
 	link, now := s.link.Status(), time.Now()
 	unread, unsent := s.link.Buffered()
 	trackingFlags, redirect := "", int64(-1)
-	if status, ok := s.Tracking.(TrackingStatus); ok {
-		trackingFlags, redirect = status.Status()
+	if s.Tracking != nil {
+		trackingFlags, redirect = s.Tracking.Status()
 	}
 	queued, last, protocol, events := -1, "NULL", 2, "r"
 	if s.transaction != nil {

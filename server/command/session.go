@@ -63,6 +63,8 @@ const (
 type Tracking interface {
 	// Ran is told of each of the client's commands, with its keys still locked.
 	Ran(c *Call)
+	// Status is what CLIENT LIST shows.
+	Status() (flags string, redirect int64)
 }
 
 // Session is one client's state. Its own commands change it; others may read it under the exclusive lock.
@@ -120,6 +122,7 @@ func (e *Engine) NewSession(link Link) *Session {
 	}
 	e.sessions.lastID++
 	s.ID, e.sessions.byID[e.sessions.lastID] = e.sessions.lastID, s
+	s.access.Owner = s.ID
 	return s
 }
 

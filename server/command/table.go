@@ -139,6 +139,14 @@ func (t *Table) Rename(from, to string) error {
 // All returns every command and subcommand, by ID.
 func (t *Table) All() []*Spec { return t.all }
 
+// Offered is All without those that rename-command removed or hid under another name.
+func (t *Table) Offered() []*Spec {
+	return slices.DeleteFunc(slices.Clone(t.all), func(s *Spec) bool { return t.Find([]byte(s.Name)) != s })
+}
+
+// Declared returns the command with a name, whatever rename-command did to it.
+func (t *Table) Declared(name string) *Spec { return t.byName.slot([]byte(name)).spec }
+
 // Find returns the command that clients call by a name such as "GET" or "config|get", or nil.
 func (t *Table) Find(name []byte) *Spec {
 	if bar := slices.Index(name, '|'); bar >= 0 {

@@ -29,9 +29,10 @@ type chunk struct {
 
 // Journal is safe for concurrent use.
 type Journal struct {
-	mark   atomic.Int64
-	active atomic.Bool
-	_      [64]byte // every batch reads the two above, and every append writes what follows
+	mark       atomic.Int64
+	active     atomic.Bool
+	replicated atomic.Bool
+	_          [64]byte // every batch reads the fields above, and every append writes what follows
 
 	end     atomic.Int64
 	mu      sync.Mutex
@@ -56,6 +57,9 @@ func New() *Journal {
 // Active reports whether anything keeps what is appended. While nothing does, writers encode nothing.
 // Writers look once a batch, so the first Reader or backlog is added with the keyspace locked.
 func (j *Journal) Active() bool { return j.active.Load() }
+
+// Replicated reports whether there is a backlog, as there is for replicas and never for the log alone.
+func (j *Journal) Replicated() bool { return j.replicated.Load() }
 
 // End returns the offset after the last byte.
 func (j *Journal) End() int64 { return j.end.Load() }
@@ -126,6 +130,7 @@ func (j *Journal) SetBacklog(size int64) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.backlog = size
+	j.replicated.Store(size > 0)
 	j.keepersChanged()
 }
 

@@ -50,6 +50,8 @@ type Access struct {
 	Replay bool
 	// NoTouch leaves keys' access history as it is.
 	NoTouch bool
+	// Owner becomes Tx.Owner.
+	Owner int64
 
 	ks   *Keyspace
 	tx   *Tx

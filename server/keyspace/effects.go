@@ -156,6 +156,9 @@ func (tx *Tx) touch(k *Key) {
 
 // Commit ends a transaction: what was emitted since the last one is replayed all or none.
 func (tx *Tx) Commit() {
+	if tx.ks.tracker != nil {
+		tx.ks.tracker.Committed(tx)
+	}
 	if tx.effects.open {
 		tx.commit()
 	}

@@ -65,7 +65,10 @@ func (tx *Tx) expire(k *Key, slot table.Slot, e Entry) {
 func (tx *Tx) discard(k *Key, slot table.Slot, e Entry, class config.Events, event string) {
 	tx.Emit("DEL").Bytes(k.Name)
 	tx.remove(k, slot, e)
+	owner := tx.Owner
+	tx.Owner = 0
 	tx.Changed(k, class, event)
+	tx.Owner = owner
 }
 
 // storedKey returns the Key of an item that background work came across, with its name in the Tx's

@@ -18,6 +18,8 @@ type Notifier interface {
 type Tracker interface {
 	KeyChanged(tx *Tx, k *Key)
 	Flushed(tx *Tx)
+	// Committed ends a transaction, whether or not it changed a key.
+	Committed(tx *Tx)
 }
 
 // SetNotifier is called before the keyspace is used.

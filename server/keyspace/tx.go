@@ -11,6 +11,8 @@ import (
 type Tx struct {
 	// Settings are those in force when the batch began.
 	Settings *config.Settings
+	// Owner is the id of the client that makes the changes, or zero for the server itself.
+	Owner int64
 
 	ks        *Keyspace
 	lane      int
@@ -60,7 +62,7 @@ const (
 )
 
 func (tx *Tx) begin(a *Access) {
-	tx.replay, tx.noTouch, tx.db = a.Replay, a.NoTouch, nil
+	tx.Owner, tx.replay, tx.noTouch, tx.db = a.Owner, a.Replay, a.NoTouch, nil
 	tx.started = time.Now()
 	tx.now = tx.started.UnixMilli()
 	tx.Refresh()

@@ -116,8 +116,10 @@ func (tx *Tx) Serve(w *Waiter) {
 		tx.observe(w.Keys)
 	}
 	tx.holdPushes()
-	if w.Retry(tx) {
+	owner := tx.Owner
+	if tx.Owner = 0; w.Retry(tx) {
 		tx.Unwait(w)
 	}
+	tx.Owner = owner
 	tx.Commit()
 }

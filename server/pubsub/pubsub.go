@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/glob"
@@ -32,11 +33,11 @@ type Subscriber struct {
 	Mailbox *mailbox.Mailbox
 	// places has the subscriber's index in each topic.
 	places [kinds]map[string]int
-	total  int
+	total  atomic.Int32
 }
 
 // Any reports whether there is a subscription of any kind.
-func (s *Subscriber) Any() bool { return s.total > 0 }
+func (s *Subscriber) Any() bool { return s.total.Load() > 0 }
 
 // Count returns the number of subscriptions of a kind.
 func (s *Subscriber) Count(kind Kind) int { return len(s.places[kind]) }
@@ -74,7 +75,7 @@ func (b *Broker) Subscribe(s *Subscriber, kind Kind, name string) {
 		b.topics[kind][name] = t
 	}
 	s.places[kind][name], t.subscribers = len(t.subscribers), append(t.subscribers, s)
-	s.total++
+	s.total.Add(1)
 }
 
 // Unsubscribe removes a subscription, if there is one.
@@ -93,7 +94,7 @@ func (b *Broker) Unsubscribe(s *Subscriber, kind Kind, name string) {
 		delete(b.topics[kind], name)
 	}
 	delete(s.places[kind], name)
-	s.total--
+	s.total.Add(-1)
 }
 
 // Subscriptions returns a subscriber's names of a kind, for a caller that may race with other clients' changes.

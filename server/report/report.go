@@ -164,13 +164,18 @@ func (r *Reporter) stats(tx *keyspace.Tx, s *info.Section) {
 }
 
 func cpu(_ *keyspace.Tx, s *info.Section) {
+	user, system := CPUTime()
+	s.Textf("used_cpu_sys", "%.6f", system.Seconds())
+	s.Textf("used_cpu_user", "%.6f", user.Seconds())
+	s.Text("used_cpu_sys_children", "0.000000")
+	s.Text("used_cpu_user_children", "0.000000")
+}
+
+// CPUTime returns what the process has used.
+func CPUTime() (user, system time.Duration) {
 	var usage syscall.Rusage
-	if syscall.Getrusage(syscall.RUSAGE_SELF, &usage) == nil {
-		s.Textf("used_cpu_sys", "%.6f", time.Duration(usage.Stime.Nano()).Seconds())
-		s.Textf("used_cpu_user", "%.6f", time.Duration(usage.Utime.Nano()).Seconds())
-		s.Text("used_cpu_sys_children", "0.000000")
-		s.Text("used_cpu_user_children", "0.000000")
-	}
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only on a bad argument
+	return time.Duration(usage.Utime.Nano()), time.Duration(usage.Stime.Nano())
 }
 
 func micros(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }

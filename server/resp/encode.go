@@ -26,3 +26,13 @@ func AppendCommand[T string | []byte](dst []byte, args ...T) []byte {
 	}
 	return dst
 }
+
+// CommandSize returns the length of what AppendCommand appends.
+func CommandSize(args [][]byte) int {
+	var header [24]byte
+	size := len(AppendHeader(header[:0], '*', int64(len(args))))
+	for _, arg := range args {
+		size += len(AppendHeader(header[:0], '$', int64(len(arg)))) + len(arg) + 2
+	}
+	return size
+}

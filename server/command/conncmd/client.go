@@ -8,6 +8,7 @@ import (
 	"redkite.dev/redkite/server/acl"
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/resp"
+	"redkite.dev/redkite/server/tracking"
 )
 
 const (
@@ -16,8 +17,8 @@ const (
 	everyNode = "request_policy:all_nodes response_policy:all_succeeded"
 )
 
-func client() command.Spec {
-	subcommands := slices.Concat(oversight(), []command.Spec{
+func client(cached *tracking.Table) command.Spec {
+	subcommands := slices.Concat(oversight(), caching(cached), []command.Spec{
 		{Name: "id", Arity: 2, Flags: own, Run: clientID, Summary: "Returns the connection's id."},
 		{Name: "info", Arity: 2, Flags: own, Run: clientInfo, Tips: "nondeterministic_output", Summary: "Returns the connection's line of CLIENT LIST."},
 		{Name: "getname", Arity: 2, Flags: own, Run: getName, Summary: "Returns the connection's name."},

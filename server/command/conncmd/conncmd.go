@@ -4,6 +4,7 @@ package conncmd
 import (
 	"redkite.dev/redkite/server/acl"
 	"redkite.dev/redkite/server/command"
+	"redkite.dev/redkite/server/tracking"
 )
 
 const (
@@ -13,7 +14,7 @@ const (
 )
 
 // Family returns the commands.
-func Family() command.Family {
+func Family(cached *tracking.Table) command.Family {
 	return command.Family{Group: "connection", Specs: []command.Spec{
 		{Name: "ping", Arity: -1, Flags: command.Fast | command.WhileSubscribed, ACL: acl.Connection, Run: ping,
 			Tips: "request_policy:all_shards response_policy:all_succeeded", Syntax: "[message]", Summary: "Returns PONG, or the message."},
@@ -28,7 +29,7 @@ func Family() command.Family {
 			Syntax: "[username] password", Summary: "Logs in."},
 		{Name: "hello", Arity: -1, Flags: handshake, ACL: acl.Connection, Run: hello,
 			Syntax: "[protover [AUTH username password] [SETNAME clientname]]", Summary: "Chooses the protocol, and describes the server."},
-		client(),
+		client(cached),
 	}}
 }
 

@@ -86,7 +86,7 @@ func digest(c *command.Call) error {
 
 func delexKeyFlags(args [][]byte) command.KeyFlag {
 	if len(args) > 2 && conditionNamed(args[2]).compares() {
-		return command.RW | command.Access | command.Delete
+		return command.RW | command.Delete
 	}
 	return command.RM | command.Delete
 }

@@ -43,9 +43,11 @@ func setters() []command.Spec {
 }
 
 func setKeyFlags(args [][]byte) command.KeyFlag {
-	reveals := func(arg []byte) bool { return command.Is(arg, "GET") || conditionNamed(arg).compares() }
-	if slices.ContainsFunc(args[3:], reveals) {
+	switch {
+	case slices.ContainsFunc(args[3:], func(arg []byte) bool { return command.Is(arg, "GET") }):
 		return exchanged
+	case slices.ContainsFunc(args[3:], func(arg []byte) bool { return conditionNamed(arg).compares() }):
+		return command.RW | command.Update
 	}
 	return command.OW | command.Update
 }

@@ -1,0 +1,86 @@
+package tablecmd
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"redkite.dev/redkite/server/command"
+	"redkite.dev/redkite/server/resp"
+)
+
+func document(c *command.Call) error {
+	writeDocs(c.Reply, slices.DeleteFunc(named(c), func(s *command.Spec) bool { return s == nil }))
+	return nil
+}
+
+func writeDocs(w *resp.Writer, specs []*command.Spec) {
+	w.Map(len(specs))
+	for _, s := range specs {
+		w.Text(s.Name)
+		fields, count := w.Defer(resp.Map), 2
+		w.TextField("summary", s.Summary)
+		w.TextField("group", s.Group)
+		if s.Syntax != "" {
+			count++
+			writeArguments(w, parseSyntax(s.Syntax))
+		}
+		if len(s.Subcommands) > 0 {
+			var subcommands []*command.Spec
+			for i := range s.Subcommands {
+				subcommands = append(subcommands, &s.Subcommands[i])
+			}
+			count++
+			w.Text("subcommands")
+			writeDocs(w, subcommands)
+		}
+		w.End(fields, count)
+	}
+}
+
+func writeArguments(w *resp.Writer, arguments []argument) {
+	w.Text("arguments")
+	w.Array(len(arguments))
+	for _, a := range arguments {
+		fields, count := w.Defer(resp.Map), 3
+		w.TextField("name", a.name)
+		w.TextField("type", a.kind)
+		if a.parts == nil {
+			w.TextField("display_text", a.name)
+		}
+		if a.token != "" {
+			count++
+			w.TextField("token", a.token)
+		}
+		if a.flags != nil {
+			count++
+			w.Text("flags")
+			statuses(w, "", a.flags)
+		}
+		if a.parts != nil {
+			writeArguments(w, a.parts)
+		}
+		w.End(fields, count)
+	}
+}
+
+// Reference returns the page that lists a table's commands.
+func Reference(table *command.Table) string {
+	var groups []string
+	for _, s := range table.All() {
+		groups = append(groups, s.Group)
+	}
+	slices.Sort(groups)
+	specs := slices.SortedFunc(slices.Values(table.All()), func(a, b *command.Spec) int { return strings.Compare(a.Name, b.Name) })
+	page := "# Commands\n\nGenerated from the declarations. [compatibility.md](compatibility.md) has the differences from Redis.\n"
+	for _, group := range slices.Compact(groups) {
+		page += "\n## " + group + "\n\n| Command | What it does | ACL categories |\n|---|---|---|\n"
+		for _, s := range specs {
+			if s.Group == group && s.Run != nil && s.ShortName() != "help" {
+				usage := strings.TrimSpace(strings.ToUpper(strings.ReplaceAll(s.Name, "|", " ")) + " " + s.Syntax)
+				page += fmt.Sprintf("| `%s` | %s | %s |\n", strings.ReplaceAll(usage, "|", `\|`), s.Summary, strings.Join(s.ACL.Names(), ", "))
+			}
+		}
+	}
+	return page
+}
