@@ -121,12 +121,12 @@ func pop(c *command.Call) (err error) {
 	}
 	const perEffect = 1024
 	var effect keyspace.Effect
-	member := make([]byte, 0, 64)
+	var buffer [128]byte
 	for i := range n {
 		if i%perEffect == 0 {
 			effect = c.Tx.Emit("SREM").Bytes(c.Args[1])
 		}
-		member = s.Pop(member[:0])
+		member := s.Pop(buffer[:0])
 		effect.Bytes(member)
 		c.Reply.Bulk(member)
 	}
