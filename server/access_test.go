@@ -105,7 +105,9 @@ func TestManagedServer(t *testing.T) {
 }
 
 func TestProtectedModeRefusesARemoteClient(t *testing.T) {
-	s, err := New(config.NewStore(config.Default()), slog.New(slog.DiscardHandler))
+	settings := config.Default()
+	settings.Dir = t.TempDir()
+	s, err := New(config.NewStore(settings), slog.New(slog.DiscardHandler))
 	if err != nil {
 		t.Fatal(err)
 	}

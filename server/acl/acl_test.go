@@ -95,7 +95,7 @@ func TestCheck(t *testing.T) {
 		t.Error("wrong about all keys or a subscription")
 	}
 	allowed := request("get a r")
-	if n := testing.AllocsPerRun(10, func() { u.Check(allowed) }); n != 0 {
+	if n := testing.AllocsPerRun(10, func() { _ = u.Check(allowed) }); n != 0 {
 		t.Errorf("%v allocations", n)
 	}
 }

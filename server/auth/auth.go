@@ -28,8 +28,8 @@ func Configure(ctx context.Context, users *acl.Registry, store *config.Store, lo
 	users.SetAllChannels(s.ACLPubSubDefault == config.AllChannels)
 	users.RequirePassword(s.RequirePass)
 	for _, file := range []*passwordFile{
-		{setting: "requirepass-file", path: s.Path(s.RequirePassFile), install: users.PinPasswords},
-		{setting: "operator-pass-file", path: s.Path(s.OperatorPassFile), install: users.SetOperator},
+		{setting: "requirepass-file", path: s.Path(s.RequirePassFile), install: users.PinPasswords, log: log},
+		{setting: "operator-pass-file", path: s.Path(s.OperatorPassFile), install: users.SetOperator, log: log},
 	} {
 		if file.path == "" {
 			continue
@@ -37,7 +37,7 @@ func Configure(ctx context.Context, users *acl.Registry, store *config.Store, lo
 		if _, err := file.refresh(0); err != nil {
 			return err
 		}
-		go file.follow(ctx, store, log)
+		go file.follow(ctx, store)
 	}
 	if err := loadUsers(users, s); err != nil {
 		return err
@@ -95,6 +95,7 @@ func Rewrite(users *acl.Registry, store *config.Store) error {
 type passwordFile struct {
 	setting, path string
 	install       func(password string, others ...string)
+	log           *slog.Logger
 
 	current string
 	retired map[string]time.Time // when each earlier password was replaced
@@ -115,6 +116,9 @@ func (f *passwordFile) refresh(overlap time.Duration) (changed bool, err error) 
 		f.retired[f.current] = time.Now()
 		f.current, changed = password, true
 	}
+	if changed && (strings.TrimSpace(password) != password || strings.Contains(password, "\n")) {
+		f.log.Warn("the password has blanks at an end or spans lines, and clients must send those too", "setting", f.setting)
+	}
 	var others []string
 	before := len(f.retired)
 	for old, since := range f.retired {
@@ -130,7 +134,7 @@ func (f *passwordFile) refresh(overlap time.Duration) (changed bool, err error) 
 	return changed, err
 }
 
-func (f *passwordFile) follow(ctx context.Context, store *config.Store, log *slog.Logger) {
+func (f *passwordFile) follow(ctx context.Context, store *config.Store) {
 	failing := false
 	for tick := time.Tick(pollInterval); ; {
 		select {
@@ -141,10 +145,10 @@ func (f *passwordFile) follow(ctx context.Context, store *config.Store, log *slo
 		overlap := store.Current().PassFileOverlap
 		changed, err := f.refresh(overlap)
 		if changed {
-			log.Info("password changed", "setting", f.setting, "overlap", overlap)
+			f.log.Info("password changed", "setting", f.setting, "overlap", overlap)
 		}
 		if err != nil && !failing {
-			log.Warn("keeping the present password", "error", err)
+			f.log.Warn("keeping the present password", "error", err)
 		}
 		failing = err != nil
 	}

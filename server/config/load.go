@@ -127,7 +127,7 @@ func (l *loader) readOptions(args []string) error {
 	for len(args) > 0 {
 		line, err := words.SplitString(strings.TrimPrefix(args[0], "--"))
 		if !isOption(args[0]) || err != nil || len(line) == 0 {
-			return errors.New("command line: expected [FILE] [--NAME VALUE...]...")
+			return errors.New("command line: after the file, each setting is written --NAME VALUE")
 		}
 		args = args[1:]
 		bare := len(line) == 1 && (len(args) == 0 || isOption(args[0]))

@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"redkite.dev/redkite/server/config"
+	"redkite.dev/redkite/version"
 )
 
 const usage = `Usage: %[1]s [FILE] [--NAME VALUE...]... [--sentinel] [-]
@@ -39,11 +40,12 @@ type Process struct {
 }
 
 // Main runs serve as the command line says, and returns the exit status.
-func Main(version string, serve func(*Process) error) int {
+func Main(release string, serve func(*Process) error) int {
 	program, args := filepath.Base(os.Args[0]), os.Args[1:]
 	switch strings.Join(args, " ") {
 	case "-v", "--version":
-		fmt.Println(version)
+		// Test fixtures and installers look for the part in parentheses.
+		fmt.Printf("Redkite %s (Redis server v=%s)\n", release, version.Redis)
 		return 0
 	case "-h", "--help":
 		fmt.Printf(usage, program)

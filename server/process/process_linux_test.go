@@ -101,7 +101,7 @@ func TestSystemdIsToldAndNotLeft(t *testing.T) {
 }
 
 func TestVersionAndHelp(t *testing.T) {
-	for arg, want := range map[string]string{"--version": "v1\n", "-h": "Usage: "} {
+	for arg, want := range map[string]string{"--version": "Redkite v1 (Redis server v=8.8.0)\n", "-h": "Usage: "} {
 		if out, err := server(t.TempDir(), "", arg).Output(); err != nil || !strings.HasPrefix(string(out), want) {
 			t.Errorf("%s: %q, %v", arg, out, err)
 		}
@@ -127,7 +127,7 @@ func FuzzParseCPUs(f *testing.F) {
 	f.Add("0-7:0")
 	f.Fuzz(func(t *testing.T, list string) {
 		set, err := parseCPUs(list + ",3-1023:510")
-		if err == nil && !(set.IsSet(3) && set.IsSet(513) && set.IsSet(1023)) || list == "0-7:2,9" && set.Count() != 8 {
+		if err == nil && (!set.IsSet(3) || !set.IsSet(513) || !set.IsSet(1023)) || list == "0-7:2,9" && set.Count() != 8 {
 			t.Errorf("%q gave %v, %v", list, set, err)
 		}
 	})
