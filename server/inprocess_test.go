@@ -1,0 +1,112 @@
+package server
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"log/slog"
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"redkite.dev/redkite/server/command"
+	"redkite.dev/redkite/server/config"
+	"redkite.dev/redkite/server/resp"
+)
+
+type idleLink struct{}
+
+func (idleLink) Wake()                            {}
+func (idleLink) Close()                           {}
+func (idleLink) Status() command.LinkStatus       { return command.LinkStatus{} }
+func (idleLink) Buffered() (unread, unsent int64) { return 0, 0 }
+
+// newEngine returns the engine of a server that is never run, and so has no socket and no file.
+func newEngine(t testing.TB) *command.Engine {
+	settings := config.Default()
+	settings.Dir, settings.AppendOnly, settings.Save = t.TempDir(), false, nil
+	s, err := New(config.NewStore(settings), slog.New(slog.DiscardHandler))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.engine.Allow(command.IsLoading)
+	t.Cleanup(s.engine.Keyspace.Close)
+	return s.engine
+}
+
+const (
+	depth       = 32
+	sixteenLong = "0123456789abcdef"
+)
+
+// A pipeline is requests whose keys are rewritten in place.
+type pipeline struct {
+	session *command.Session
+	wire    []byte
+	keys    []int
+}
+
+// newPipeline repeats some commands on 16-byte keys and values.
+func newPipeline(engine *command.Engine, names ...string) *pipeline {
+	p := &pipeline{session: engine.NewSession(idleLink{})}
+	for i := range depth {
+		name := names[i%len(names)]
+		args := []string{name, sixteenLong}
+		if name == "SET" {
+			args = append(args, sixteenLong)
+		}
+		p.keys = append(p.keys, len(p.wire)+len(resp.AppendCommand(nil, name, sixteenLong))-len(sixteenLong+"\r\n"))
+		p.wire = resp.AppendCommand(p.wire, args...)
+	}
+	return p
+}
+
+func (p *pipeline) run(nextKey func() uint32) {
+	for _, at := range p.keys {
+		var number [4]byte
+		binary.BigEndian.PutUint32(number[:], nextKey())
+		hex.Encode(p.wire[at+8:], number[:])
+	}
+	p.session.Process(p.wire)
+	p.session.Reply.Reset()
+}
+
+// BenchmarkInProcess runs GET and SET, half and half, on 5 million keys with no socket.
+func BenchmarkInProcess(b *testing.B) {
+	const keys = 5_000_000
+	engine := newEngine(b)
+	loader, loaded := newPipeline(engine, "SET"), uint32(0)
+	for loaded < keys {
+		loader.run(func() uint32 { loaded++; return loaded - 1 })
+	}
+	journal := engine.Keyspace.Journal()
+	measure := func(b *testing.B) {
+		b.RunParallel(func(pb *testing.PB) {
+			p, random := newPipeline(engine, "GET", "SET"), rand.NewPCG(rand.Uint64(), 0)
+			for i := 0; pb.Next(); i++ {
+				if i%depth == 0 {
+					p.run(func() uint32 { return uint32(random.Uint64() >> 32 * keys >> 32) })
+				}
+			}
+		})
+	}
+	b.Run("plain", measure)
+	b.Run("journal", func(b *testing.B) {
+		// A backlog has every effect encoded and appended, with no reader to compete for the cores.
+		journal.SetBacklog(1 << 20)
+		defer journal.SetBacklog(0)
+		measure(b)
+	})
+}
+
+func TestSimpleCommandsAllocateNothing(t *testing.T) {
+	engine := newEngine(t)
+	engine.Keyspace.Journal().SetBacklog(1)
+	p := newPipeline(engine, "SET", "GET", "EXISTS", "TTL", "DEL", "INCR", "STRLEN", "DEL")
+	fewest := math.Inf(1)
+	for range 20 { // under the race detector a pool now and then drops what it is given
+		fewest = min(fewest, testing.AllocsPerRun(1, func() { p.run(func() uint32 { return 7 }) }))
+	}
+	if fewest > 0 {
+		t.Errorf("a batch made %v allocations", fewest)
+	}
+}
