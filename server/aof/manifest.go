@@ -49,6 +49,8 @@ type part struct {
 	name     string
 	sequence int64
 	kind     string
+	// sealed parts start with our header, so one that lacks it is damaged and not Redis's.
+	sealed bool
 }
 
 // A manifest is the parts in the order of loading: at most one base, then tails.
@@ -60,7 +62,11 @@ func (d Directory) manifestPath() string    { return d.path(d.Name + ManifestSuf
 func (m manifest) String() string {
 	text := countComment + strconv.Itoa(len(m)) + "\n"
 	for _, p := range m {
-		text += config.Line("file", p.name, "seq", strconv.FormatInt(p.sequence, 10), "type", p.kind) + "\n"
+		text += config.Line("file", p.name, "seq", strconv.FormatInt(p.sequence, 10), "type", p.kind)
+		if p.sealed {
+			text += " sealed yes"
+		}
+		text += "\n"
 	}
 	return text
 }
@@ -92,7 +98,7 @@ func (m manifest) withLine(line []byte) (manifest, error) {
 	for ; len(fields) >= 2; fields = fields[2:] {
 		values[strings.ToLower(string(fields[0]))] = string(fields[1])
 	}
-	p := part{name: values["file"], kind: values["type"]}
+	p := part{name: values["file"], kind: values["type"], sealed: values["sealed"] == "yes"}
 	if err == nil {
 		p.sequence, err = strconv.ParseInt(values["seq"], 10, 64)
 	}
@@ -178,7 +184,7 @@ func (d Directory) newPart(kind string, listed manifest) (part, error) {
 			last = max(last, p.sequence)
 		}
 	}
-	return part{fmt.Sprintf("%s.%d%s", d.Name, last+1, suffixes[kind]), last + 1, kind}, err
+	return part{fmt.Sprintf("%s.%d%s", d.Name, last+1, suffixes[kind]), last + 1, kind, kind == tailKind}, err
 }
 
 // sweep removes the parts that a durable manifest does not list, and unfinished files.

@@ -145,7 +145,7 @@ func (c *Contents) readPart(path string, r *io.SectionReader, target Target, pro
 		return &DamageError{Path: path, Cause: errors.New("it is not a snapshot")}
 	}
 	commandsFrom := s.good
-	if err := s.scan(); err != nil {
+	if err := s.scan(c.manifest[len(c.sizes)].sealed); err != nil {
 		return err
 	}
 	switch {

@@ -47,6 +47,9 @@ func (d Directory) Cut(damage *DamageError, single bool) (kept []string, err err
 		}
 		kept, offset = append(kept, copied), 0
 	}
+	if damage.Offset == 0 && index > 0 {
+		return kept, d.writeManifest(m[:index])
+	}
 	if index+1 < len(m) {
 		if err := d.writeManifest(m[:index+1]); err != nil {
 			return kept, err
@@ -65,7 +68,7 @@ func (e ending) settle(f vfs.File) error {
 	if err := f.Truncate(e.good); err != nil {
 		return err
 	}
-	if e.sealed {
+	if e.ours {
 		from := e.last.synced
 		if _, err := io.Copy(io.NewOffsetWriter(f, from), io.NewSectionReader(f, from, e.good-from)); err != nil {
 			return err

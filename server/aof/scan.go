@@ -102,8 +102,8 @@ func (s *scanner) damage(at int64, format string, args ...any) error {
 	return &DamageError{Path: s.path, Offset: at, Cause: fmt.Errorf(format, args...), Cuttable: true}
 }
 
-func (s *scanner) scan() (err error) {
-	if s.good == 0 && s.startsWith(0, headerPrefix) {
+func (s *scanner) scan(sealed bool) (err error) {
+	if sealed || s.good == 0 && s.startsWith(0, headerPrefix) {
 		err = s.scanSealed()
 	} else {
 		err = s.scanPlain()

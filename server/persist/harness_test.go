@@ -109,11 +109,10 @@ func (l link) Wake() {
 
 // do runs commands, given as "SET a 1; GET a", and returns the last reply once it may be sent.
 func (n *node) do(script string) client.Reply {
-	var input []byte
-	commands := strings.Split(script, "; ")
-	for _, line := range commands {
-		input = client.AppendCommand(input, strings.Fields(line)...)
-	}
+	return n.run(commands(script), strings.Count(script, "; ")+1)
+}
+
+func (n *node) run(input []byte, requests int) client.Reply {
 	woken := make(link, 1)
 	s := n.engine.NewSession(woken)
 	defer s.Close()
@@ -125,7 +124,7 @@ func (n *node) do(script string) client.Reply {
 		var reply client.Reply
 		var err error
 		replies := bufio.NewReader(bytes.NewReader(output))
-		for range commands {
+		for range requests {
 			reply, err = client.ReadReply(replies)
 		}
 		if err == nil {
