@@ -169,7 +169,7 @@ func (s *scanner) scanSealed() error {
 		return s.damage(0, "the header is unreadable")
 	}
 	if version > formatVersion {
-		return fmt.Errorf("%s has format %d: it was written by a later release of Redkite", s.path, version)
+		return &DamageError{Path: s.path, Cause: fmt.Errorf("its format is %d, which only a later release of Redkite may know", version)}
 	}
 	for {
 		if s.ours && !s.startsWith(0, batchPrefix) && s.redisFollows() {

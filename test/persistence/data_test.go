@@ -110,7 +110,7 @@ func valueOf(c servers.Client, key string) (parts []string) {
 	case "list":
 		add("LRANGE", key, "0", "-1")
 	case "set":
-		add("SORT_RO", key, "ALPHA")
+		parts = append(parts, client.Join(slices.Sorted(slices.Values(c.Must("SMEMBERS", key).Strings()))))
 	case "zset":
 		add("ZRANGE", key, "0", "-1", "WITHSCORES")
 	case "hash":
