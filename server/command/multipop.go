@@ -6,8 +6,9 @@ import "math"
 type MultiPop struct {
 	// First and Last are the arguments that name the keys.
 	First, Last int
-	FromTail    bool
-	Count       int64
+	// End is 0 or 1, for the first or the second of the words that name the ends.
+	End   int
+	Count int64
 }
 
 // MultiPopArgs parses "numkeys key [key ...] head|tail [COUNT count]", where the command declares its keys.
@@ -21,7 +22,9 @@ func (c *Call) MultiPopArgs(head, tail string) (MultiPop, error) {
 		return p, ErrSyntax
 	}
 	p.Last = p.First + int(keys) - 1
-	if p.FromTail = c.Is(p.Last+1, tail); !p.FromTail && !c.Is(p.Last+1, head) {
+	if c.Is(p.Last+1, tail) {
+		p.End = 1
+	} else if !c.Is(p.Last+1, head) {
 		return p, ErrSyntax
 	}
 	rest := p.Last + 2

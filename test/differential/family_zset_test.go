@@ -1,8 +1,11 @@
 package differential
 
 import (
+	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
+	"strings"
 )
 
 func prefixed(prefix, rest Pool) Pool {
@@ -20,6 +23,7 @@ var (
 
 var _ = register(Family{
 	Name:   "zset",
+	Avoid:  storesNegativeZero,
 	Config: "--zset-max-listpack-entries 20 --zset-max-listpack-value 40",
 	Pools: Pools{
 		"score":  scores,
@@ -66,6 +70,17 @@ var _ = register(Family{
 		OBJECT ENCODING key => encoding
 	`,
 })
+
+// storesNegativeZero finds what may put -0 in a key. A listpack drops the sign and a skiplist keeps it, so in Redis
+// it depends on which encodings a set has passed through, and a restart changes that. A transcript has the plain cases.
+func storesNegativeZero(args []string) bool {
+	name, weighted := strings.ToUpper(args[0]), false
+	return slices.ContainsFunc(args, func(arg string) bool {
+		weighted = weighted || strings.HasSuffix(name, "STORE") && strings.EqualFold(arg, "WEIGHTS")
+		n, err := strconv.ParseFloat(arg, 64)
+		return err == nil && (weighted && n <= 0 || n == 0 && math.Signbit(n) && (name == "ZADD" || name == "ZINCRBY"))
+	})
+}
 
 // A range of members means something only where all scores are equal, so these keys are the family's own.
 var _ = register(Family{

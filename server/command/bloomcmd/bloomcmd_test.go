@@ -1,6 +1,7 @@
 package bloomcmd
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
@@ -71,4 +72,44 @@ func TestDocumentedReplies(t *testing.T) {
 		BF.EXISTS bf item3 => #t
 		BF.INFO bf ITEMS => %[+Number of items inserted :3]
 		BF.INFO fixed EXPANSION => %[+Expansion rate _]`)
+}
+
+func pieces(c servers.Client, key string) (all [][]string) {
+	for piece := []string{"0"}; ; all = append(all, piece) {
+		if piece = c.Must("BF.SCANDUMP", key, piece[0]).Strings(); piece[0] == "0" {
+			return all
+		}
+	}
+}
+
+func TestFilterSurvives(t *testing.T) {
+	server := servers.Start(t, servers.Redkite, "--appendonly", "yes")
+	c := server.Connect(t)
+	items := make([]string, 20_000)
+	for i := range items {
+		items[i] = strconv.Itoa(i)
+	}
+	c.Must(append(strings.Fields("BF.INSERT original CAPACITY 4000 ERROR 0.000001 EXPANSION 5 ITEMS"), items...)...)
+	c.Must("BF.ADD", "loaded", "overwritten")
+	for _, piece := range pieces(c, "original") {
+		c.Must("BF.LOADCHUNK", "loaded", piece[0], piece[1])
+	}
+	c.Must("COPY", "original", "copied")
+	payload := c.Must("DUMP", "original").Text
+	c.Must("RESTORE", "restored", "0", payload)
+	check := func() {
+		for _, key := range []string{"original", "loaded", "copied", "restored"} {
+			if c.Must("DUMP", key).Text != payload || strings.Contains(c.Must(append([]string{"BF.MEXISTS", key}, items...)...).String(), ":0") {
+				t.Errorf("%s is not the filter that was made", key)
+			}
+		}
+	}
+	check()
+	server.Restart()
+	c = server.Connect(t)
+	check()
+
+	for _, peer := range []servers.Program{servers.Redis, servers.Valkey} {
+		servers.Start(t, peer).Connect(t).Expect("-ERR Bad data format", "RESTORE", "k", "0", payload)
+	}
 }

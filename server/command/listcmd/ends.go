@@ -1,7 +1,6 @@
 package listcmd
 
 import (
-	"math"
 	"time"
 
 	"redkite.dev/redkite/server/command"
@@ -157,12 +156,8 @@ func blockingPop(end list.End) command.Handler {
 }
 
 func multiPop(blocking bool) command.Handler {
-	first := 2
-	if blocking {
-		first++
-	}
 	return func(c *command.Call) error {
-		last, end, count, err := parseMultiPop(c, first)
+		pop, err := c.MultiPopArgs(endNames[0], endNames[1])
 		var timeout time.Duration
 		if err == nil && blocking {
 			timeout, err = c.TimeoutSeconds(1)
@@ -170,39 +165,18 @@ func multiPop(blocking bool) command.Handler {
 		if err != nil {
 			return err
 		}
-		switch arg, e, err := firstList(c, first, last); {
+		switch arg, e, err := firstList(c, pop.First, pop.Last); {
 		case err != nil:
 			return err
 		case e != 0:
-			takeMany(c, arg, e, end, count)
+			takeMany(c, arg, e, list.End(pop.End), pop.Count)
 		case blocking:
-			return c.Block(command.Wait{First: first, Last: last, Type: types.List, Timeout: timeout})
+			return c.Block(command.Wait{First: pop.First, Last: pop.Last, Type: types.List, Timeout: timeout})
 		default:
 			c.Reply.NullArray()
 		}
 		return nil
 	}
-}
-
-func parseMultiPop(c *command.Call, first int) (last int, end list.End, count int64, err error) {
-	keys, err := c.IntIn(first-1, 1, math.MaxInt64, "ERR numkeys should be greater than 0")
-	if err != nil {
-		return 0, 0, 0, err
-	}
-	if keys >= int64(len(c.Args)-first) {
-		return 0, 0, 0, command.ErrSyntax
-	}
-	last, count = first+int(keys)-1, 1
-	end, err = parseEnd(c, last+1)
-	rest := last + 2
-	if err == nil && rest < len(c.Args) && c.IsOption(rest, "COUNT", 1) {
-		count, err = c.IntIn(rest+1, 1, math.MaxInt64, "ERR count should be greater than 0")
-		rest += 2
-	}
-	if err == nil && rest < len(c.Args) {
-		err = command.ErrSyntax
-	}
-	return last, end, count, err
 }
 
 func lmove(c *command.Call) error {

@@ -95,7 +95,7 @@ func bzpop(direction zset.Direction) command.Handler {
 func zmpop(c *command.Call) error {
 	args, err := c.MultiPopArgs("MIN", "MAX")
 	wait, p := command.Wait{First: args.First, Last: args.Last, Type: types.SortedSet}, pop{ascending, args.Count}
-	if args.FromTail {
+	if args.End == 1 {
 		p.direction = descending
 	}
 	blocking := c.Spec.Flags&command.Blocking != 0
