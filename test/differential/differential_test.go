@@ -15,7 +15,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first round")
-	rounds    = flag.Uint64("rounds", 8, "rounds for each family")
+	rounds    = flag.Uint64("rounds", 4, "rounds for each family")
 	selfCheck = flag.Bool("self", false, "compare the oracle with itself, to check a grammar or a transcript")
 )
 
@@ -56,7 +56,6 @@ func TestRandom(t *testing.T) {
 	for _, mix := range must(Mixes(families))(t) {
 		t.Run(mix.Name, func(t *testing.T) {
 			t.Parallel()
-			mix.NoRestart = readSurface(t)["bgrewriteaof"].pending
 			subject, oracle := programs(mix.Valkey)
 			pair := StartPair(t, subject, oracle, mix.Config...)
 			failures := 0

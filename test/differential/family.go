@@ -145,8 +145,6 @@ type Mix struct {
 	Name   string
 	Valkey bool
 	Config []string
-	// NoRestart leaves out the steps that need an AOF.
-	NoRestart bool
 
 	prelude  [][]string
 	own      []*line // each as often as its weight

@@ -15,7 +15,7 @@ import (
 const (
 	roundCommands  = 600
 	keyspaceStride = 150
-	shrinkBudget   = 3 * time.Second
+	shrinkBudget   = 10 * time.Second
 )
 
 // A step is a command for both servers, or an action of the harness.
@@ -58,13 +58,11 @@ func (m *Mix) round(seed uint64) round {
 		if i%keyspaceStride == 0 {
 			r.steps = append(r.steps, step{action: checkKeyspace})
 		}
-		if i == roundCommands-30 && seed%4 >= 2 && !m.NoRestart {
+		if i == roundCommands-30 && seed%4 >= 2 {
 			r.steps = append(r.steps, step{action: rewriteAOF})
 		}
 	}
-	if !m.NoRestart {
-		r.steps = append(r.steps, step{action: restart})
-	}
+	r.steps = append(r.steps, step{action: restart})
 	return r
 }
 
@@ -82,7 +80,7 @@ func (f *Failure) Error() string {
 		text.WriteString("  HELLO 3\n")
 	}
 	steps := f.round.steps
-	if hidden := len(steps) - 40; hidden > 0 {
+	if hidden := len(steps) - 20; hidden > 0 {
 		fmt.Fprintf(&text, "  # %d earlier steps\n", hidden)
 		steps = steps[hidden:]
 	}

@@ -106,7 +106,12 @@ func TestSurfaceIsDeclared(t *testing.T) {
 	}
 	subjectProgram, _ := programs(false)
 	subject, redis, valkey := connect(subjectProgram), connect(servers.Redis), connect(servers.Valkey)
-	for _, name := range readSurface(t).served() {
+	surface := readSurface(t)
+	for _, name := range surface.served() {
+		if surface["command|info"].pending {
+			subject.Must("ACL", "SETUSER", "probe", "+"+name) // An ACL rule can name only what is declared.
+			continue
+		}
 		got, want := subject.Must("COMMAND", "INFO", name).Elems[0], redis.Must("COMMAND", "INFO", name).Elems[0]
 		if want.Nil {
 			if subjectProgram.Name == servers.Redis.Name {
