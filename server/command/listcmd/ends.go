@@ -220,7 +220,8 @@ func move(c *command.Call, from, to list.End) (err error) {
 	c.ReplyElement(giver.Peek(from))
 	giver.Move(from, list.At(destination.Root()), to, limit(c))
 	c.Tx.Emit("LMOVE").Bytes(c.Args[1:3]...).Text(endNames[from]).Text(endNames[to])
-	c.Tx.Changed(c.Key(2), config.EventList, pushEvents[to])
+	c.Tx.Signal(c.Key(2)) // a move counts as one change
+	c.Tx.Notify(c.Key(2), config.EventList, pushEvents[to])
 	changed(c, 1, source, popEvents[from])
 	return nil
 }

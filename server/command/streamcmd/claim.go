@@ -35,8 +35,7 @@ func (h *handover) give(id stream.ID, count int64) {
 func (h *handover) finish() {
 	if h.open {
 		h.effect.Text("TIME").Int(h.time).Text("RETRYCOUNT").Int(h.count).Text("FORCE").Text("JUSTID")
-		h.open, h.to.Active = false, h.group.c.Tx.Now()
-		if h.group.touched(""); h.group.KeepsAges() {
+		if h.open = false; h.group.KeepsAges() {
 			h.group.wake() // a reader that waits with CLAIM has a new time to watch
 		}
 	}
@@ -92,7 +91,10 @@ func (cl *claim) reply(id stream.ID) {
 
 // conclude journals the claim and replies with the entries that it took.
 func (cl *claim) conclude(taken []stream.ID) {
-	cl.finish()
+	if cl.finish(); len(taken) > 0 {
+		cl.to.Active = cl.group.c.Tx.Now()
+		cl.group.touched("")
+	}
 	cl.group.emitAcks(cl.gone)
 	cl.group.c.Reply.Array(len(taken))
 	for _, id := range taken {

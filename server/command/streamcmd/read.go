@@ -275,10 +275,13 @@ func (r *reading) deliver(s *source) {
 		n++
 	}
 	c.Reply.End(array, n)
+	if h.open {
+		h.to.Active = now
+	}
 	if h.finish(); n > len(idle) {
 		s.emitPlace()
-		s.touched("")
 	}
+	s.touched("")
 }
 
 // claimable appends the pending entries that have been idle for long enough, oldest first.
@@ -304,7 +307,6 @@ func (r *reading) claimable(s *source, ids []stream.ID) []stream.ID {
 func (r *reading) redeliver(s *source) {
 	c := r.c
 	h := handover{group: &s.group, to: s.meet(c.Args[r.groupArg+1]), time: c.Tx.Now()}
-	active := h.to.Active
 	r.begin(s)
 	array, n := c.Reply.Defer(resp.Array), 0
 	first, _ := s.after.Next()
@@ -323,5 +325,4 @@ func (r *reading) redeliver(s *source) {
 	})
 	c.Reply.End(array, n)
 	h.finish()
-	h.to.Active = active // reading its own history is not activity
 }
