@@ -79,11 +79,18 @@ func (tx *Tx) EmitArgs(args [][]byte) {
 // Bytes adds arguments.
 func (e Effect) Bytes(args ...[]byte) Effect {
 	if e.to != nil {
-		for _, arg := range args {
-			addArg(e, arg)
-		}
+		e.addAll(args)
 	}
 	return e
+}
+
+// Inlined into another package, the generic call would make every argument escape to the heap.
+//
+//go:noinline
+func (e Effect) addAll(args [][]byte) {
+	for _, arg := range args {
+		addArg(e, arg)
+	}
 }
 
 // Text adds an argument.

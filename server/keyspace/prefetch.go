@@ -66,8 +66,26 @@ func (p *Prefetcher) Prefetch(tx *Tx, index int, keys []Key, members []Member) {
 	}
 	if len(lines) > 0 {
 		arena.PrefetchAll(lines)
+		p.prefetchPacks(len(keys))
 		p.prefetchMembers(members, len(keys))
 	}
+}
+
+// prefetchPacks loads more of the values that are listpacks, whose sizes have come with their first lines.
+// It finds each key's type in items and its root in tables.
+func (p *Prefetcher) prefetchPacks(keys int) {
+	const loaded, most = 128, 640
+	lines := p.lines[:0]
+	for i, root := range p.tables[:keys] {
+		if t := types.Type(p.items[i]); root == 0 || t == types.String || t > types.Hash {
+			continue
+		}
+		end := root + arena.Ref(min(*arena.Peek[uint32](root), most))
+		for line := (root+loaded)&^63 + 64; line < end && len(lines) < cap(lines); line += 64 {
+			lines = append(lines, line)
+		}
+	}
+	arena.PrefetchAll(lines)
 }
 
 // bucketsToItems replaces each home bucket with the item that its hash is likely to find, or zero,

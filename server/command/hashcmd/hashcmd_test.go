@@ -12,7 +12,6 @@ import (
 
 	"redkite.dev/redkite/client"
 	"redkite.dev/redkite/server/command"
-	"redkite.dev/redkite/server/command/conncmd"
 	"redkite.dev/redkite/server/command/keycmd"
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/journal"
@@ -38,7 +37,7 @@ func newNode(t *testing.T, compactEntries int) *node {
 	settings.HashMaxListpackEntries = compactEntries
 	store := config.NewStore(settings)
 	n := &node{t: t, engine: command.NewEngine(store, keyspace.New(store, j))}
-	err := n.engine.Declare(Family(), keycmd.Family(), conncmd.Family(), command.Transactions())
+	err := n.engine.Declare(Family(), keycmd.Family(), command.Transactions())
 	if err == nil {
 		n.log, err = j.NewReader(0)
 	}
@@ -85,7 +84,7 @@ func (n *node) expect(script string) {
 func (n *node) journalled() []byte {
 	pieces, end := n.log.Peek(nil, n.engine.Keyspace.Settle())
 	defer n.log.Advance(end)
-	return bytes.Join(pieces, nil)
+	return bytes.TrimPrefix(bytes.Join(pieces, nil), journal.AppendSelect(nil, 0))
 }
 
 func (n *node) expectJournal(want string) {
@@ -94,7 +93,7 @@ func (n *node) expectJournal(want string) {
 	for _, effect := range replies(n.journalled()) {
 		commands = append(commands, strings.Join(effect.Strings(), " "))
 	}
-	if got := strings.TrimPrefix(strings.Join(commands, "; "), "SELECT 0; "); got != want {
+	if got := strings.Join(commands, "; "); got != want {
 		n.t.Errorf("journal: got %s\nwant %s", got, want)
 	}
 }

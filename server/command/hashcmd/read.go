@@ -70,13 +70,13 @@ const (
 	fieldsAndValues
 )
 
-func (p parts) write(w *resp.Writer, e hash.Entry) (elements int) {
+func (p parts) write(w *resp.Writer, field, value []byte) (elements int) {
 	if p != valuesOnly {
-		w.Bulk(e.Field)
+		w.Bulk(field)
 		elements++
 	}
 	if p != fieldsOnly {
-		w.Bulk(e.Value)
+		w.Bulk(value)
 		elements++
 	}
 	return elements
@@ -98,11 +98,7 @@ func listing(p parts) command.Handler {
 			c.Reply.Array(n)
 		}
 		if n > 0 {
-			for e := range t.hash().All {
-				if !hash.Expired(e.Deadline, now) {
-					p.write(c.Reply, e)
-				}
-			}
+			t.hash().Live(now, func(field, value []byte) { p.write(c.Reply, field, value) })
 		}
 		return nil
 	}
@@ -141,7 +137,7 @@ func randomFields(c *command.Call) (err error) {
 			return draw.Fits(len(e.Field))
 		}
 		c.Reply.Pair()
-		fieldsAndValues.write(c.Reply, e)
+		fieldsAndValues.write(c.Reply, e.Field, e.Value)
 		return draw.Fits(len(e.Field) + len(e.Value))
 	})
 	return draw.Err()
@@ -155,7 +151,7 @@ func scan(c *command.Call) error {
 		}
 		args.Cursor = hash.At(entry.Root()).Scan(args.Cursor, func(e hash.Entry) {
 			if seen++; !hash.Expired(e.Deadline, c.Tx.FieldClock()) && args.Matches(e.Field) {
-				written += p.write(found, e)
+				written += p.write(found, e.Field, e.Value)
 			}
 		})
 		return seen, written

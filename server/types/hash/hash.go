@@ -107,7 +107,11 @@ func (h Hash) Get(field []byte, scratch *listpack.Scratch) (value []byte, deadli
 		return nil, None, false
 	}
 	p := s.pack()
-	return p.At(p.Next(at)).Bytes(scratch), s.deadlineAt(at), true
+	value, at = p.ReadBytes(p.Next(at), scratch)
+	if s.width == timedWidth {
+		deadline = p.At(at).Int()
+	}
+	return value, deadline, true
 }
 
 // Expect prepares for n fields that are about to be set. As in Redis, their number alone can decide the encoding.
@@ -267,6 +271,33 @@ func (h Hash) All(yield func(Entry) bool) {
 		var e Entry
 		if e, at = s.read(at, field, value); !yield(e) {
 			return
+		}
+	}
+}
+
+// Live visits the fields that have not expired by now, with their values. It is quicker than All.
+func (h Hash) Live(now int64, visit func(field, value []byte)) {
+	if h.Encoding() == Hashtable {
+		l := h.large()
+		someExpired := Expired(l.deadlines.earliest(), now)
+		for item := range l.fields.All {
+			if !someExpired || !Expired(l.deadlineOf(item), now) {
+				visit(table.Key(item), valueOf(item))
+			}
+		}
+		return
+	}
+	forField, forValue := listpack.BorrowScratch(), listpack.BorrowScratch()
+	defer forField.Return()
+	defer forValue.Return()
+	s := h.small()
+	p := s.pack()
+	for at, _ := s.skipBefore(now); at < p.End(); {
+		var field, value []byte
+		field, at = p.ReadBytes(at, forField)
+		value, at = p.ReadBytes(at, forValue)
+		if visit(field, value); s.width == timedWidth {
+			at = p.Next(at)
 		}
 	}
 }

@@ -112,6 +112,11 @@ func runModel(t *testing.T, seed uint64) {
 			cursor = h.Scan(cursor, visit)
 		}
 	}, want)
+	live := maps.Clone(want)
+	maps.DeleteFunc(live, func(_ string, r record) bool { return Expired(r.deadline, 500) })
+	expect(t, "Live", func(yield func(Entry) bool) {
+		h.Live(500, func(field, value []byte) { yield(Entry{field, value, want[string(field)].deadline}) })
+	}, live)
 	expire(t, h, want, 900)
 	expect(t, "All after expiry", h.All, want)
 	h.Clear()

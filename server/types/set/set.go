@@ -288,8 +288,8 @@ func (s Set) All(yield func(member []byte) bool) {
 	}
 	p := s.pack()
 	for at := listpack.First; at < p.End(); {
-		var e listpack.Element
-		if e, at = p.Read(at); !yield(e.Bytes(scratch)) {
+		var member []byte
+		if member, at = p.ReadBytes(at, scratch); !yield(member) {
 			return
 		}
 	}
