@@ -1,6 +1,7 @@
 package lua_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -73,6 +74,16 @@ func TestEndlessWorkIsInterrupted(t *testing.T) {
 		"string.rep('(', 1e6):find('%b()')",
 	} {
 		expectError(t, s, source, "interrupted", true)
+	}
+}
+
+func TestStepsOnLargeValuesArePolledSooner(t *testing.T) {
+	s, polls := luatest.NewState(0), 0
+	s.Interrupt = func() { polls++ }
+	const steps, size = 10_000, 16 << 20
+	luatest.Run(s, "local big = string.rep('x', ...) for i = 1, select(2, ...) do end", fmt.Sprint(size), fmt.Sprint(steps))
+	if mostBytesBetweenPolls := steps / polls * size; mostBytesBetweenPolls > 2<<30 {
+		t.Errorf("only %d polls", polls)
 	}
 }
 

@@ -65,15 +65,17 @@ type memory struct {
 	escaped bool   // an object of an earlier run may point to one of this run
 	quiet   int    // runs left before the regions come back
 
-	credit    int  // bytes left before the next audit
-	estimate  int  // no less than the live bytes, as of the last audit
-	kept      int  // the estimate when the run began
-	tolerated int  // the estimate may reach this before it is measured again
-	buffered  int  // bytes in the Buffers now in use
-	held      bool // between Hold and Release
-	exhausted bool // the limit was passed meanwhile
-	mark      uint32
-	scratch   []byte
+	credit      int  // bytes left before the next audit
+	estimate    int  // no less than the live bytes, as of the last audit
+	kept        int  // the estimate when the run began
+	largest     int  // allocation so far
+	keptLargest int  // when the run began
+	tolerated   int  // the estimate may reach this before it is measured again
+	buffered    int  // bytes in the Buffers now in use
+	held        bool // between Hold and Release
+	exhausted   bool // the limit was passed meanwhile
+	mark        uint32
+	scratch     []byte
 }
 
 // resetRegions leaves the regions to the collector and starts new ones, empty if scale is 0.
@@ -90,7 +92,8 @@ func (m *memory) resetRegions(scale int) {
 // upvalues and coroutines of earlier runs, is noticed and stays valid.
 func (s *State) Begin() {
 	s.run++
-	s.escaped, s.kept, s.credit, s.fuel = false, s.estimate, auditInterval, pollInterval
+	s.escaped, s.kept, s.keptLargest, s.credit = false, s.estimate, s.largest, auditInterval
+	s.refuel()
 	if s.quiet == 0 && len(s.bytes.items) == 0 {
 		s.resetRegions(1)
 	}
@@ -118,7 +121,7 @@ func (s *State) End() {
 		s.tables.recycle()
 		s.functions.recycle()
 		s.quiet = max(0, s.quiet-1)
-		s.estimate = s.kept
+		s.estimate, s.largest = s.kept, s.keptLargest
 	}
 	// Dead registers would keep a large run's garbage alive.
 	if allocated > keptScratch || allocated < 0 {
@@ -129,6 +132,7 @@ func (s *State) End() {
 
 // Charge counts n bytes that are about to be allocated, and ends the run if they pass the limit.
 func (s *State) Charge(n int) {
+	s.largest = max(s.largest, n)
 	if s.credit -= n; s.credit < 0 {
 		s.audit(n)
 	}

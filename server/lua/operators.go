@@ -59,7 +59,6 @@ func (s *State) field(object, key Value, register uint8) Value {
 }
 
 func (s *State) indexBy(get func(*Table, Value) Value, object, key Value, register uint8) Value {
-	s.fuel -= len(key.Text()) / bytesPerStep
 	for range maxIndexHops {
 		if object.isTable() {
 			if v := get(object.table(), key); !v.IsNil() {
@@ -83,7 +82,6 @@ func (s *State) indexBy(get func(*Table, Value) Value, object, key Value, regist
 }
 
 func (s *State) setIndex(object, key, value Value, register uint8) {
-	s.fuel -= len(key.Text()) / bytesPerStep
 	for range maxIndexHops {
 		handler := s.Metamethod(object, eventNewIndex)
 		if t := object.Table(); t != nil {
@@ -106,7 +104,6 @@ func (s *State) setIndex(object, key, value Value, register uint8) {
 }
 
 func (s *State) arithmetic(op opcode, a, b Value, registerA, registerB uint8) Value {
-	s.fuel -= (len(a.Text()) + len(b.Text())) / bytesPerStep
 	x, okA := a.ToNumber()
 	y, okB := b.ToNumber()
 	if !okA || !okB {
@@ -177,11 +174,7 @@ func (s *State) join(parts []Value) Value {
 	return joined
 }
 
-// bytesPerStep converts the length of a string that is read into fuel.
-const bytesPerStep = 32
-
 func (s *State) equal(a, b Value) bool {
-	s.fuel -= len(a.Text()) / bytesPerStep
 	if RawEqual(a, b) {
 		return true
 	}
@@ -207,7 +200,6 @@ func (s *State) Less(a, b Value) bool {
 		return a.Float() < b.Float()
 	}
 	if a.IsString() && b.IsString() {
-		s.fuel -= len(a.text()) / bytesPerStep
 		return a.text() < b.text()
 	}
 	outcome, applies := s.compareByMetamethod(a, b, eventLess)

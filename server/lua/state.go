@@ -31,6 +31,8 @@ const (
 	mainStack = 2 * window
 	// pollInterval is how many loop rounds and calls pass between two calls of Interrupt.
 	pollInterval = 20000
+	// sparseness oversizes the globals and the libraries, so that a look-up seldom follows a chain.
+	sparseness = 4
 	// DefaultMemoryLimit is the MemoryLimit of a new State.
 	DefaultMemoryLimit = 1 << 30
 )
@@ -99,7 +101,7 @@ type State struct {
 	// MemoryLimit bounds the live bytes of a run. They are measured now and then, so a run may pass
 	// it by a quarter before it is ended.
 	MemoryLimit int
-	// Interrupt, if set, is called about every millisecond of work or sooner. It may call Abort.
+	// Interrupt, if set, is called now and then while a run goes on. It may call Abort.
 	Interrupt func()
 }
 
@@ -108,7 +110,7 @@ func NewState() *State {
 	s := &State{thread: newThread(mainStack), fuel: pollInterval, MemoryLimit: DefaultMemoryLimit}
 	s.run, s.credit = 1, auditInterval
 	s.resetRegions(0)
-	s.Globals = s.NewTable(0, 0)
+	s.Globals = s.NewTable(0, 64*sparseness)
 	return s
 }
 
@@ -119,11 +121,19 @@ func (s *State) Work(n int) {
 	}
 }
 
+// refuel allows fewer steps the larger the largest object is, since one step may read all of it.
+func (s *State) refuel() {
+	const bytesPerPoll, fewestSteps = 1 << 30, 16
+	if s.fuel = pollInterval; s.largest > bytesPerPoll/pollInterval {
+		s.fuel = max(bytesPerPoll/s.largest, fewestSteps)
+	}
+}
+
 func (s *State) poll() {
 	if s.held {
 		return
 	}
-	s.fuel = pollInterval
+	s.refuel()
 	if s.Interrupt != nil {
 		s.Interrupt()
 	}
@@ -156,7 +166,7 @@ func (s *State) Register(t *Table, functions Library) {
 
 // NewLibrary makes a global table of functions.
 func (s *State) NewLibrary(name string, functions Library) *Table {
-	t := s.NewTable(0, len(functions))
+	t := s.NewTable(0, len(functions)*sparseness)
 	s.Register(t, functions)
 	s.Set(s.Globals, Name(name), t.Value())
 	return t

@@ -386,7 +386,6 @@ func (s *State) regrow(t *Table, extra Value) {
 		}
 	}
 	count(extra)
-	s.Work(len(t.array) / 8)
 
 	size, inArray, below := 0, 0, 0
 	for width := 0; width <= maxArrayBits && 1<<width/2 < indexes; width++ {

@@ -220,7 +220,6 @@ func sha1Hex(s *lua.State) int {
 	if text.IsNumber() {
 		text = s.NumberText(text.Float())
 	}
-	s.Work(len(text.Text()) / 16)
 	digest := digestOf(text.Bytes())
 	return s.Return(s.NewString(digest[:]))
 }

@@ -1,6 +1,10 @@
 package scriptcmd_test
 
 import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -38,7 +42,11 @@ func TestScriptMaxMemory(t *testing.T) {
 
 func TestAScriptThatWroteCannotBeKilled(t *testing.T) {
 	t.Parallel()
-	server := servers.Start(t, servers.Redkite, "--busy-reply-threshold", "1")
+	port, err := servers.FreePort()
+	if err != nil {
+		t.Fatal(err)
+	}
+	server := servers.Start(t, servers.Redkite, "--busy-reply-threshold", "1", "--http-port", fmt.Sprint(port))
 	runner, other := server.Connect(t), server.Connect(t)
 	runner.Send("EVAL", "redis.call('SET', 'k', 1) while true do end", "0")
 	if err := runner.Flush(); err != nil {
@@ -50,6 +58,21 @@ func TestAScriptThatWroteCannotBeKilled(t *testing.T) {
 	})
 	expectError(t, other, "UNKILLABLE", "SCRIPT", "KILL")
 	expectError(t, server.Connect(t), "BUSY", "GET", "k")
+	for _, probe := range []string{"livez", "readyz"} {
+		response, err := (&http.Client{Timeout: servers.Patience}).Get(fmt.Sprintf("http://127.0.0.1:%d/%s", port, probe))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if response.Body.Close(); response.StatusCode != http.StatusOK {
+			t.Errorf("%s: %s", probe, response.Status)
+		}
+	}
+	if reply, err := other.Do("SHUTDOWN", "NOSAVE"); !errors.Is(err, io.EOF) {
+		t.Errorf("SHUTDOWN NOSAVE: got %v, %v", reply, err)
+	}
+	if reply, err := runner.Receive(); err == nil {
+		t.Errorf("the script's client got %v", reply)
+	}
 }
 
 func TestAnErrorIsCountedOnce(t *testing.T) {

@@ -189,7 +189,6 @@ func typeName(s *lua.State) int { return s.Return(lua.String(s.CheckAny(1).Kind(
 func toNumber(s *lua.State) int {
 	var n float64
 	var ok bool
-	s.Work(len(s.Arg(1).Text()) / 8)
 	if base := s.OptInt(2, 10); base == 10 {
 		n, ok = s.CheckAny(1).ToNumber()
 	} else {

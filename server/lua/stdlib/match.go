@@ -62,10 +62,8 @@ func find(s *lua.State) int {
 	if s.Arg(4).Truthy() || pattern.IsPlain(source) {
 		at := strings.Index(subject[from:], source)
 		if at < 0 {
-			s.Work((len(subject) - from) / 32)
 			return s.Return(lua.Nil)
 		}
-		s.Work(at / 32)
 		return s.Return2(lua.Int(from+at+1), lua.Int(from+at+len(source)))
 	}
 	var q search
