@@ -19,11 +19,12 @@ import (
 // hashOrSetText lists what a decoded set or hash holds, in a fixed order.
 func hashOrSetText(v Value) string {
 	var all []string
-	if v.Type == types.Set {
+	switch v.Type {
+	case types.Set:
 		for member := range set.At(&v.Root).All {
 			all = append(all, string(member))
 		}
-	} else if v.Type == types.Hash {
+	case types.Hash:
 		for e := range hash.At(&v.Root).All {
 			all = append(all, strings.TrimSuffix(fmt.Sprintf("%s=%s@%d", e.Field, e.Value, e.Deadline), "@0"))
 		}

@@ -12,7 +12,7 @@ import (
 // An item is its field; a byte with the value's length, or longValue, and timedBit; with timedBit, four
 // bytes of position among the deadlines; with longValue, four bytes of length; and the value.
 type large struct {
-	tag       uint64
+	_         uint64 // the tag, which is zero
 	fields    table.Table
 	deadlines deadlines
 }
@@ -80,12 +80,12 @@ func (l *large) entry(item arena.Ref) Entry {
 
 func (l *large) set(field, value []byte, deadline int64) (added bool) {
 	hash := table.Hash(field)
-	slot, item := l.fields.Find(hash, field)
+	slot, _ := l.fields.Find(hash, field)
 	if slot != 0 {
 		l.update(slot, value, deadline)
 		return false
 	}
-	item = newItem(field, value, deadline > None)
+	item := newItem(field, value, deadline > None)
 	l.fields.Insert(hash, item)
 	if deadline > None {
 		l.deadlines.push(timed{deadline, item})

@@ -45,7 +45,7 @@ const (
 const maxCompactSize = 1 << 30
 
 type header struct {
-	zero    uint64
+	_       uint64 // zero, where the other encodings have a size
 	members table.Table
 }
 
