@@ -199,7 +199,8 @@ func (g *generator) compute(e syntax.Expr, dst int) {
 }
 
 func (g *generator) index(e *syntax.Index, dst int) {
-	op, object, key, k := opGetIndex, 0, 0, int32(0)
+	var object, key int
+	op, k := opGetIndex, int32(0)
 	if name, ok := e.Key.(syntax.String); ok {
 		op, object, k = opGetField, g.operand(e.Object), g.stringIndex(string(name))
 	} else if n, ok := e.Key.(syntax.Number); ok && n >= 1 && n <= math.MaxInt32 && n == syntax.Number(int32(n)) {

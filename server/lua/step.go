@@ -162,7 +162,8 @@ func (s *State) iterate(a int, in instruction) bool {
 	const control, position, variables = 2, 3, 4
 	loop, count := s.stack[a:], int(in.c())
 	if f, t := loop[0].Function(), loop[1].Table(); f != nil && t != nil && count <= 2 {
-		key, value := loop[control], Nil
+		var value Value
+		key := loop[control]
 		switch {
 		case f.iterator == pairsIterator:
 			// The position spares a look-up, as long as the table has not been rebuilt.
