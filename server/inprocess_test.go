@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"redkite.dev/redkite/server/command"
@@ -98,10 +99,32 @@ func BenchmarkInProcess(b *testing.B) {
 	})
 }
 
+const listAndStreamCommands = `RPUSH list a b 3 d e f
+	LRANGE list 0 -1
+	LINDEX list 2
+	LPOS list d
+	LMOVE list other LEFT RIGHT
+	LREM list 1 d
+	BLPOP list 0
+	RPOP list 2
+	XGROUP CREATE stream group 0 MKSTREAM
+	XADD stream 1 field value
+	XADD stream MAXLEN 5 * field value
+	XRANGE stream - +
+	XREAD STREAMS stream 0
+	XREADGROUP GROUP group consumer STREAMS stream >
+	XAUTOCLAIM stream group other 0 0
+	XACK stream group 1
+	XDEL stream 1
+	DEL list other stream`
+
 func TestSimpleCommandsAllocateNothing(t *testing.T) {
 	engine := newEngine(t)
 	engine.Keyspace.Journal().SetBacklog(1)
 	p := newPipeline(engine, "SET", "GET", "EXISTS", "TTL", "DEL", "INCR", "STRLEN", "DEL")
+	for command := range strings.Lines(listAndStreamCommands) {
+		p.wire = resp.AppendCommand(p.wire, strings.Fields(command)...)
+	}
 	fewest := math.Inf(1)
 	for range 20 { // under the race detector a pool now and then drops what it is given
 		fewest = min(fewest, testing.AllocsPerRun(1, func() { p.run(func() uint32 { return 7 }) }))

@@ -4,6 +4,7 @@ import (
 	"redkite.dev/redkite/server/arena"
 	"redkite.dev/redkite/server/table"
 	"redkite.dev/redkite/server/types"
+	"redkite.dev/redkite/server/types/stream"
 )
 
 // MaxPrefetch is the most keys, and members, that one Prefetch looks at. More would push the first
@@ -71,13 +72,19 @@ func (p *Prefetcher) Prefetch(tx *Tx, index int, keys []Key, members []Member) {
 	}
 }
 
-// prefetchPacks loads more of the values that are listpacks, whose sizes have come with their first lines.
+// prefetchPacks loads more of the values that are listpacks, whose sizes have come with their first lines,
+// and the last node of streams.
 // It finds each key's type in items and its root in tables.
 func (p *Prefetcher) prefetchPacks(keys int) {
 	const loaded, most = 128, 640
 	lines := p.lines[:0]
 	for i, root := range p.tables[:keys] {
-		if t := types.Type(p.items[i]); root == 0 || t == types.String || t > types.Hash {
+		t := types.Type(p.items[i])
+		if root != 0 && t == types.Stream {
+			deeper := stream.HintLines(root)
+			lines = append(lines, deeper[:min(len(deeper), cap(lines)-len(lines))]...)
+		}
+		if root == 0 || t == types.String || t > types.Hash {
 			continue
 		}
 		end := root + arena.Ref(min(*arena.Peek[uint32](root), most))

@@ -12,7 +12,7 @@ import (
 // handover makes entries pending for one consumer, and journals each run of them that has the same
 // delivery count as one XCLAIM. Nothing else may be emitted or looked up between give and finish.
 type handover struct {
-	group *group
+	group group
 	to    *stream.Consumer
 	time  int64
 
@@ -22,7 +22,7 @@ type handover struct {
 }
 
 func (h *handover) give(id stream.ID, count int64) {
-	g := h.group
+	g := &h.group
 	g.Assign(id, h.to, h.time).Count = count
 	if !h.open || count != h.count {
 		h.finish()
@@ -136,7 +136,7 @@ func xclaim(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	cl := claim{handover: handover{group: &g, time: c.Tx.Now()}, retries: -1}
+	cl := claim{handover: handover{group: g, time: c.Tx.Now()}, retries: -1}
 	if cl.minIdle, err = anyInt(c, 4, "ERR Invalid min-idle-time argument for XCLAIM"); err != nil {
 		return err
 	}
@@ -199,7 +199,7 @@ func xautoclaim(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	cl.handover = handover{group: &g, to: g.meet(c.Args[3]), time: c.Tx.Now()}
+	cl.handover = handover{group: g, to: g.meet(c.Args[3]), time: c.Tx.Now()}
 	var room fewIDs
 	taken := room[:0]
 	id, d := g.NextPending(start)

@@ -240,7 +240,7 @@ func (r *reading) wait(sources []source) command.Wait {
 // deliver gives the consumer the entries that it may claim, and then those that its group has not read.
 func (r *reading) deliver(s *source) {
 	c, now := r.c, r.c.Tx.Now()
-	h := handover{group: &s.group, to: s.meet(c.Args[r.groupArg+1]), time: now}
+	h := handover{group: s.group, to: s.meet(c.Args[r.groupArg+1]), time: now}
 	var (
 		room   fewIDs
 		cursor stream.Cursor
@@ -306,7 +306,7 @@ func (r *reading) claimable(s *source, ids []stream.ID) []stream.ID {
 // redeliver gives the consumer the entries that it has pending, with a null for those since deleted.
 func (r *reading) redeliver(s *source) {
 	c := r.c
-	h := handover{group: &s.group, to: s.meet(c.Args[r.groupArg+1]), time: c.Tx.Now()}
+	h := handover{group: s.group, to: s.meet(c.Args[r.groupArg+1]), time: c.Tx.Now()}
 	r.begin(s)
 	array, n := c.Reply.Defer(resp.Array), 0
 	first, _ := s.after.Next()

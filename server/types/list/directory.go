@@ -103,6 +103,7 @@ func (d *directory) renumber(from, to int) {
 // adopt adds a chunk that holds elements at the tail.
 func (d *directory) adopt(c chunk) {
 	n := int(d.hi - d.lo)
+	c.measure()
 	d.insert(n, c)
 	d.length += int(c.count)
 	d.renumber(n, n+1)
@@ -131,6 +132,7 @@ func (d *directory) push(end End, e listpack.Element) {
 		e.Put(c.all()[c.to:])
 		c.to += size
 	}
+	c.willHold(int(size))
 	c.count++
 	d.length++
 }
@@ -183,7 +185,7 @@ func (d *directory) drop(end End, n int) {
 	} else {
 		c.to = c.from + uint32(c.seek(int(c.count)-n))
 	}
-	c.count -= uint32(n)
+	c.count -= uint16(n)
 }
 
 // splice puts e in the place of none or one element at an index below the length.
@@ -197,6 +199,7 @@ func (d *directory) splice(index, replaced int, e listpack.Element) {
 		c.position = d.chunks()[which+1].position
 	}
 	before := c.size()
+	c.willHold(e.Size())
 	e.Put(c.open(at, c.run().Skip(at, replaced), e.Size()))
 	if replaced == 0 {
 		c.count++
@@ -218,7 +221,7 @@ func (d *directory) remove(end End, wanted needle, most int) (removed int) {
 		}
 		c := &chunks[which]
 		if size, n := wanted.removeFrom(c.run(), end, most-removed); n > 0 {
-			c.to, c.count = c.from+uint32(size), c.count-uint32(n)
+			c.to, c.count = c.from+uint32(size), c.count-uint16(n)
 			removed += n
 			from, to = min(from, which), max(to, which+1)
 		}

@@ -27,9 +27,9 @@ type Limit int
 // allows reports whether a small list may be this big.
 func (l Limit) allows(count, bytes int) bool {
 	if l < 0 {
-		return bytes <= 4096<<(min(-l, 5)-1)
+		return count <= maxPacked && bytes <= 4096<<(min(-l, 5)-1)
 	}
-	return count <= max(int(l), 1) && bytes <= chunkSize
+	return count <= min(max(int(l), 1), maxPacked) && bytes <= chunkSize
 }
 
 // invites reports whether a large list has shrunk enough to become small. It asks for half of what
@@ -232,7 +232,7 @@ func (l List) grow() *directory {
 	*l.root = arena.New[directory]()
 	d := l.large()
 	if old != 0 {
-		d.adopt(chunk{ref: old, from: listpack.First, to: uint32(p.End()), count: uint32(p.Len()), capacity: uint32(arena.Size(old))})
+		d.adopt(chunk{ref: old, from: listpack.First, to: uint32(p.End()), count: uint16(p.Len()), capacity: uint32(arena.Size(old))})
 	}
 	return d
 }

@@ -166,11 +166,14 @@ func (t *trial) rebuild() {
 }
 
 func TestRandomOperationsMatchASlice(t *testing.T) {
-	for seed, limit := range []Limit{-2, -1, -5, 0, 4, 128} {
+	for seed, limit := range []Limit{-2, -1, -5, 0, 4, 128, -1, 2} {
 		before := arena.Measure().Used
 		trial := trial{T: t, Rand: rand.New(rand.NewPCG(uint64(seed), 0)), limit: limit}
 		for i := range 4 {
 			trial.values = append(trial.values, strconv.Itoa(i*5000), strings.Repeat("v", i*i*20))
+		}
+		if seed >= 6 { // one length, so that most chunks have a stride
+			trial.values = []string{strings.Repeat("a", 90), strings.Repeat("b", 90), strings.Repeat("c", 90)}
 		}
 		for i := range 3000 {
 			trial.step(i%1000 < 600)
@@ -188,6 +191,16 @@ func TestRandomOperationsMatchASlice(t *testing.T) {
 		if leaked := arena.Measure().Used - before; leaked != 0 {
 			t.Errorf("limit %d: leaked %d bytes", limit, leaked)
 		}
+	}
+}
+
+func TestManyEmptyElementsMakeAListLarge(t *testing.T) {
+	var root arena.Ref
+	l := At(&root)
+	defer l.clear()
+	l.Push(Head, -5, make([][]byte, 100_000)...)
+	if encoding := (Ops{}).Encoding(root); encoding != "quicklist" || l.Len() != 100_000 {
+		t.Errorf("%d elements in a %s", l.Len(), encoding)
 	}
 }
 

@@ -35,7 +35,7 @@ func (l List) AppendPack(p listpack.Pack, limit Limit) {
 	case count == 0:
 	case *l.root == 0 && limit.allows(count, len(p)):
 		*l.root = arena.Copy(p)
-	case len(p) >= chunkSize/2:
+	case len(p) >= chunkSize/2 && count <= maxPacked:
 		if d == nil {
 			d = l.grow()
 		}

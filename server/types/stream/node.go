@@ -128,6 +128,11 @@ func (n *node) markDeleted(e *Entry) {
 
 // storeCounts writes live and deleted to the pack at r, which may move.
 func (n *node) storeCounts(r *arena.Ref) {
+	const liveAt, deletedAt = listpack.First, listpack.First + 2
+	if p := listpack.View(*r); int(p[liveAt]|p[deletedAt])|n.live|n.deleted < 0x80 { // one byte each, before and after
+		p[liveAt], p[deletedAt] = byte(n.live), byte(n.deleted)
+		return
+	}
 	listpack.Splice(r, listpack.First, 2, listpack.Int(int64(n.live)), listpack.Int(int64(n.deleted)))
 }
 

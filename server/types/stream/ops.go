@@ -63,6 +63,14 @@ func (Ops) Len(root arena.Ref) int {
 	return n
 }
 
+// HintLines returns the places that a command on a stream is likely to read after the root. It runs
+// without the lock on a root that may be garbage.
+func HintLines(root arena.Ref) [6]arena.Ref {
+	s := arena.Peek[Stream](root)
+	oldest := s.hintStart + arena.Ref(s.trimmed) + 32 // about where a short stream's first entry is
+	return [...]arena.Ref{s.nodes.root, s.nodes.root + 31, s.hintStart, oldest, s.hintEnd, s.hintEnd + 64}
+}
+
 // Encoding implements types.Ops.
 func (Ops) Encoding(arena.Ref) string { return "stream" }
 

@@ -30,6 +30,8 @@ type Stream struct {
 	// trimmed is how many bytes at the start of the first node's body are known to be deleted entries.
 	trimmed int
 	groups  roster
+	// hintStart and hintEnd are where the last node lay after the latest Add.
+	hintStart, hintEnd arena.Ref
 }
 
 // New returns the root of an empty stream.
@@ -73,6 +75,7 @@ func (s *Stream) Add(id ID, fields [][]byte, limits NodeLimits) {
 		n = viewNode(&item[arena.Ref]{*place, id})
 	}
 	n.append(place, id, fields)
+	s.hintStart, s.hintEnd = *place, *place+arena.Ref(len(n.pack))
 	s.length++
 	s.EntriesAdded++
 	s.LastID = id

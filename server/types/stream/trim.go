@@ -49,7 +49,7 @@ func (s *Stream) Trim(t *Trimming, removing func(ID)) int {
 		return 0
 	}
 	before, skip := s.length, s.trimmed
-	for nodes := s.nodes.from(ID{}); len(nodes) > 0 && (t.ByID || s.length > t.MaxLen); skip = 0 {
+	for nodes := firstLeaf[arena.Ref](s.nodes.root, s.nodes.height); len(nodes) > 0 && (t.ByID || s.length > t.MaxLen); skip = 0 {
 		n := viewNode(&nodes[0])
 		whole := t.wantsAll(s, &n)
 		if (t.Limit > 0 && before-s.length+n.live > t.Limit) || (!whole && t.Approximate && t.References == KeepReferences) {
