@@ -56,7 +56,7 @@ ifdef E2E_KUBECONFIG
 e2e = E2E_KUBECONFIG=$(abspath $(E2E_KUBECONFIG)) E2E_CLIENT_IMAGE=$(REGISTRY)/redkite-client:$(VERSION) $(E2E) $(1)
 else
 e2e = trap 'hack/cluster/cluster.sh e2e down' EXIT; trap 'exit 130' INT TERM; hack/install.sh e2e $(VERSION) && \
-  E2E_KUBECONFIG=$$(hack/cluster/cluster.sh e2e kubeconfig) E2E_CLIENT_IMAGE=localhost/redkite-client:$(VERSION) $(E2E) $(1)
+  E2E_LOCAL=1 E2E_KUBECONFIG=$$(hack/cluster/cluster.sh e2e kubeconfig) E2E_CLIENT_IMAGE=localhost/redkite-client:$(VERSION) $(E2E) $(1)
 test-e2e chaos-kubernetes: local-images
 endif
 
@@ -64,7 +64,7 @@ test-e2e: ## Run the quick end-to-end specs on real Kubernetes.
 	$(call e2e,-ginkgo.label-filter='!long')
 
 chaos-kubernetes:
-	$(call e2e,$(if $(E2E_KUBECONFIG),-ginkgo.label-filter='!local'))
+	$(call e2e)
 
 chaos: chaos-kubernetes ## Run the long fault runs and every end-to-end spec.
 test: check-generated test-operator test-e2e

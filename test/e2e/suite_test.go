@@ -4,10 +4,12 @@
 //
 // It uses only the cluster that E2E_KUBECONFIG names, where the chart must be installed, and takes
 // the application's image from E2E_CLIENT_IMAGE. Specs labelled "long" are left to `make chaos`.
-// Those labelled "local" disturb nodes or the operator, and so run only on the suite's own cluster.
+// Those labelled "local" disturb nodes or the operator, and so run only on the suite's own cluster,
+// for which make sets E2E_LOCAL.
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -35,7 +37,11 @@ func TestEndToEnd(t *testing.T) {
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(2 * time.Minute)
 	SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
-	RunSpecs(t, "End to end")
+	suite, reporter := GinkgoConfiguration()
+	if os.Getenv("E2E_LOCAL") == "" {
+		suite.LabelFilter = "!local && (" + cmp.Or(suite.LabelFilter, "!local") + ")"
+	}
+	RunSpecs(t, "End to end", suite, reporter)
 }
 
 var _ = BeforeSuite(func() { cluster = kube.Connect(os.Getenv("E2E_KUBECONFIG")) })

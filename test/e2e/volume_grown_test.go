@@ -14,7 +14,9 @@ var _ = It("When the storage size is raised, the volume grows under the running 
 	s := newShop("storage: {size: 1Gi}")
 	writer, process := s.startWriter(), s.process()
 	s.change("storage: {size: 2Gi}")
-	kube.Await[corev1.PersistentVolumeClaim](s.Namespace, claimName, HaveField("Status.Capacity.Storage().String()", "2Gi"))
+	Eventually(func() string {
+		return kube.Await[corev1.PersistentVolumeClaim](s.Namespace, claimName).Status.Capacity.Storage().String()
+	}).Should(Equal("2Gi"))
 	Expect(s.process()).To(Equal(process))
 	writer.expectNothingLost()
 })
