@@ -25,6 +25,7 @@ type Call struct {
 	batch   *batch // nil when a blocked command is tried again
 	retried *block // set then
 	blocked bool
+	scanned int
 }
 
 // Origin is what made a call.
@@ -161,6 +162,10 @@ func (c *Call) ReplyElement(e listpack.Element) {
 		c.Reply.Bulk(e.Text())
 	}
 }
+
+// Scanned tells of bytes that a Quick command went through, beyond those of its request and reply.
+// If they are many, it is timed by itself.
+func (c *Call) Scanned(bytes int) { c.scanned += bytes }
 
 // Redact hides an argument, after it was used, from the slow log and from MONITOR.
 func (c *Call) Redact(arg int) { c.Args[arg] = []byte("(redacted)") }

@@ -60,11 +60,13 @@ func (k *clock) before(c *Call, requestSize int, tapped bool) timing {
 }
 
 func (k *clock) after(c *Call, t timing, replySize int) time.Duration {
+	work := replySize + c.scanned
+	c.scanned = 0
 	switch {
 	case t.alone:
 	case c.origin != FromClient: // its time is in that of the script or transaction
 		return 0
-	case replySize > maxQuickSize:
+	case work > maxQuickSize:
 		t.started = k.last
 		k.share(c.Tx, 0)
 	default:

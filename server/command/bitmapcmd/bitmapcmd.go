@@ -29,9 +29,9 @@ func Family() command.Family {
 			Syntax: "key offset value", Summary: "Writes one bit, padding the string with zeros, and gives the old one.", Run: setbit},
 		{Name: "getbit", Arity: 3, Flags: command.ReadOnly | command.Fast, ACL: acl.Bitmap, Keys: command.Key(1, reading),
 			Syntax: "key offset", Summary: "Reads one bit.", Run: getbit},
-		{Name: "bitcount", Arity: -2, Flags: command.ReadOnly, ACL: acl.Bitmap, Keys: command.Key(1, reading),
+		{Name: "bitcount", Arity: -2, Flags: command.ReadOnly | command.Quick, ACL: acl.Bitmap, Keys: command.Key(1, reading),
 			Syntax: "key [start end [BYTE|BIT]]", Summary: "Counts the ones in a string, or in a part of it.", Run: bitcount},
-		{Name: "bitpos", Arity: -3, Flags: command.ReadOnly, ACL: acl.Bitmap, Keys: command.Key(1, reading),
+		{Name: "bitpos", Arity: -3, Flags: command.ReadOnly | command.Quick, ACL: acl.Bitmap, Keys: command.Key(1, reading),
 			Syntax: "key bit [start [end [BYTE|BIT]]]", Summary: "Finds where the first one, or the first zero, is.", Run: bitpos},
 		{Name: "bitop", Arity: -4, Flags: writes, ACL: acl.Bitmap,
 			Keys:    append(command.Key(2, command.OW|command.Update), command.KeysFrom(3, 1, reading)...),
@@ -63,6 +63,7 @@ func edit(c *command.Call, size int64) (value []byte, grown bool, err error) {
 		return nil, false, err
 	}
 	old := len(e.Bytes())
+	c.Scanned(max(int(size)-old, 0))
 	return c.Tx.EditString(c.Key(1), e, max(old, int(size))), int(size) > old, nil
 }
 
@@ -120,7 +121,10 @@ func (w *window) parseUnit(c *command.Call, arg int) error {
 
 // in returns the first and last bit of a string that the window shows, if it shows any.
 func (w window) in(value []byte) (first, last int64, ok bool) {
-	n := int64(len(value)) * 8 / w.unit
+	n := int64(len(value))
+	if w.unit == 1 {
+		n *= 8
+	}
 	if w.start < 0 {
 		w.start = max(w.start+n, 0)
 	}
@@ -151,6 +155,7 @@ func bitcount(c *command.Call) (err error) {
 		return err
 	}
 	if first, last, ok := w.in(e.Bytes()); ok && (w.start >= 0 || w.start <= w.end) {
+		c.Scanned(int(last-first) >> 3)
 		c.Reply.Int64(bitmap.Count(e.Bytes(), first, last))
 	} else {
 		c.Reply.Int(0)
@@ -189,6 +194,7 @@ func bitpos(c *command.Call) error {
 	}
 	offset := int64(-1)
 	if first, last, ok := w.in(e.Bytes()); ok {
+		c.Scanned(int(last-first) >> 3)
 		// With no end given, the zeros that follow the string count.
 		if offset = bitmap.Find(e.Bytes(), bit, first, last); offset < 0 && !bit && len(c.Args) < 5 {
 			offset = last + 1

@@ -4,6 +4,7 @@ package bloomcmd
 
 import (
 	"redkite.dev/redkite/server/acl"
+	"redkite.dev/redkite/server/arena"
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/keyspace"
@@ -59,6 +60,16 @@ func create(c *command.Call, o bloom.Options) (keyspace.Entry, error) {
 	root, err := bloom.New(o)
 	if err != nil {
 		return 0, err
+	}
+	return install(c, root)
+}
+
+// install gives the key a new filter. Its bits are allocated as they are written, so one that could
+// never fit is refused here, and not after it has pushed every other key out.
+func install(c *command.Call, root arena.Ref) (keyspace.Entry, error) {
+	if limit := c.Tx.Settings.MaxMemory; limit > 0 && bloom.At(&root).FullSize() > limit && c.Session.Role != command.Primary {
+		bloom.Ops{}.Free(root)
+		return 0, command.ErrOOM
 	}
 	e := c.Tx.Create(c.Key(1), types.Bloom)
 	*e.Root() = root
@@ -262,10 +273,12 @@ func loadchunk(c *command.Call) error {
 	e, err := c.Write(1, types.Bloom)
 	if err == nil && iterator == afterHeader {
 		root, err := bloom.FromHeader(piece)
+		if err == nil {
+			_, err = install(c, root)
+		}
 		if err != nil {
 			return err
 		}
-		*c.Tx.Create(c.Key(1), types.Bloom).Root() = root
 	} else if f, err := existing(e, err); err != nil {
 		return err
 	} else if err := f.Write(iterator-afterHeader-int64(len(piece)), piece); err != nil {

@@ -50,6 +50,8 @@ func TestDocumentedReplies(t *testing.T) {
 		BF.RESERVE none 0.1 1 EXPANSION 2 NONSCALING => -ERR nonscaling filters cannot expand
 		BF.RESERVE none 1e-300 1000000000 => -ERR filter would be too large
 		BF.LOADCHUNK none 1 junk => -ERR bad Bloom filter header
+		CONFIG SET maxmemory 1gb => +OK
+		BF.RESERVE none 0.001 1000000000 => -OOM command not allowed when used memory > 'maxmemory'.
 		EXISTS none => :0
 
 		SET text a => +OK

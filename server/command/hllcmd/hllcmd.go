@@ -19,7 +19,7 @@ func Family() command.Family {
 	return command.Family{Group: "hyperloglog", Specs: []command.Spec{
 		{Name: "pfadd", Arity: -2, Flags: writes | command.Fast, ACL: acl.HyperLogLog, Keys: command.Key(1, command.RW|command.Insert),
 			Syntax: "key [element ...]", Summary: "Shows elements to a HyperLogLog, and says whether that changed it.", Run: pfadd},
-		{Name: "pfcount", Arity: -2, Flags: command.ReadOnly | command.MayReplicate, ACL: acl.HyperLogLog,
+		{Name: "pfcount", Arity: -2, Flags: command.ReadOnly | command.MayReplicate | command.Quick, ACL: acl.HyperLogLog,
 			Keys:   []command.KeySpec{{Flags: command.RW | command.Access, Index: 1, Last: -1, Step: 1, Notes: "A single key's count is cached in its value."}},
 			Syntax: "key [key ...]", Summary: "Estimates how many distinct elements some HyperLogLogs have seen together.", Run: pfcount},
 		{Name: "pfmerge", Arity: -2, Flags: writes, ACL: acl.HyperLogLog,
@@ -56,34 +56,36 @@ func sketchOf(e keyspace.Entry, err error) (hll.Sketch, error) {
 type draft struct {
 	key     *keyspace.Key
 	entry   keyspace.Entry
+	stored  hll.Sketch // a view, until the first change
 	inPlace bool
 }
 
-// open returns the sketch to change, which is empty for no key, and may be in buffer.
-func open(c *command.Call, arg int, buffer []byte) (draft, hll.Sketch, error) {
-	e, err := c.Write(arg, types.String)
-	d := draft{key: c.Key(arg), entry: e}
-	switch sketch, err := sketchOf(e, err); {
-	case err != nil:
-		return d, nil, err
-	case sketch == nil:
-		return d, hll.New(buffer), nil
-	case sketch.IsDense():
-		d.inPlace = true
-		return d, c.Tx.EditString(d.key, e, len(sketch)), nil
-	default:
-		return d, append(buffer[:0], sketch...), nil
-	}
+func open(c *command.Call, arg int) (d draft, err error) {
+	d.key = c.Key(arg)
+	d.entry, err = c.Write(arg, types.String)
+	d.stored, err = sketchOf(d.entry, err)
+	return d, err
 }
 
-func (d draft) save(c *command.Call, sketch hll.Sketch) {
+// edit returns the sketch to change, which is empty for no key, and may be in buffer.
+func (d *draft) edit(c *command.Call, buffer []byte) hll.Sketch {
+	if d.stored == nil {
+		return hll.New(buffer)
+	}
+	if d.inPlace = d.stored.IsDense(); d.inPlace {
+		return c.Tx.EditString(d.key, d.entry, len(d.stored))
+	}
+	return append(buffer[:0], d.stored...)
+}
+
+func (d *draft) save(c *command.Call, sketch hll.Sketch) {
 	if !d.inPlace {
 		copy(c.Tx.EditString(d.key, d.entry, len(sketch)), sketch)
 	}
 }
 
 // publish saves a sketch whose registers the request has changed.
-func (d draft) publish(c *command.Call, sketch hll.Sketch) {
+func (d *draft) publish(c *command.Call, sketch hll.Sketch) {
 	sketch.Invalidate()
 	d.save(c, sketch)
 	c.Tx.Changed(d.key, config.EventString, "pfadd")
@@ -91,23 +93,33 @@ func (d draft) publish(c *command.Call, sketch hll.Sketch) {
 }
 
 func pfadd(c *command.Call) error {
-	var buffer [sparseRoom]byte
-	d, sketch, err := open(c, 1, buffer[:])
+	d, err := open(c, 1)
 	if err != nil {
 		return err
 	}
-	changed := d.entry == 0
-	for _, element := range c.Args[2:] {
-		var rose bool
-		if sketch, rose, err = sketch.Add(element, c.Tx.Settings.HLLSparseMaxBytes); err != nil {
+	elements := c.Args[2:]
+	for d.stored != nil && len(elements) > 0 && d.stored.Covers(elements[0]) {
+		elements = elements[1:]
+	}
+	changes := d.stored == nil || len(elements) > 0
+	if changes {
+		err = d.addAll(c, elements)
+	}
+	if err == nil {
+		c.Reply.Flag(changes)
+	}
+	return err
+}
+
+func (d *draft) addAll(c *command.Call, elements [][]byte) (err error) {
+	var buffer [sparseRoom]byte
+	sketch := d.edit(c, buffer[:])
+	for _, element := range elements {
+		if sketch, _, err = sketch.Add(element, c.Tx.Settings.HLLSparseMaxBytes); err != nil {
 			return errCorrupt
 		}
-		changed = changed || rose
 	}
-	if changed {
-		d.publish(c, sketch)
-	}
-	c.Reply.Flag(changed)
+	d.publish(c, sketch)
 	return nil
 }
 
@@ -120,6 +132,7 @@ func unite(c *command.Call, registers *hll.Registers) (dense bool, err error) {
 		} else if sketch != nil && registers.Merge(sketch) != nil {
 			return false, errCorrupt
 		}
+		c.Scanned(hll.DenseSize)
 		dense = dense || sketch != nil && sketch.IsDense()
 	}
 	return dense, nil
@@ -147,6 +160,7 @@ func pfcount(c *command.Call) error {
 		count, fresh = sketch.Cached()
 	}
 	if !fresh {
+		c.Scanned(len(sketch))
 		if count, err = sketch.Count(); err != nil {
 			return errCorrupt
 		}
@@ -168,11 +182,12 @@ func pfmerge(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	d, sketch, err := open(c, 1, nil)
+	d, err := open(c, 1)
 	if err != nil {
 		return err
 	}
-	if sketch, err = sketch.Take(&registers, dense, c.Tx.Settings.HLLSparseMaxBytes); err != nil {
+	sketch, err := d.edit(c, nil).Take(&registers, dense, c.Tx.Settings.HLLSparseMaxBytes)
+	if err != nil {
 		return errCorrupt
 	}
 	d.publish(c, sketch)
@@ -188,8 +203,8 @@ func pfdebug(c *command.Call) error {
 		c.Reply.Status("disabled") // there is no vector code to switch to
 		return nil
 	}
-	d, sketch, err := open(c, 2, nil)
-	switch {
+	d, err := open(c, 2)
+	switch sketch := d.stored; {
 	case err != nil:
 		return err
 	case d.entry == 0:
@@ -203,17 +218,17 @@ func pfdebug(c *command.Call) error {
 	case c.Is(1, "DECODE"):
 		c.Reply.Bulk(sketch.Describe())
 	case c.Is(1, "TODENSE"), c.Is(1, "GETREG"):
-		return densify(c, d, sketch)
+		return d.densify(c)
 	default:
 		return resp.Errorf("ERR Unknown PFDEBUG subcommand '%s'", command.Excerpt(c.Args[1], len(c.Args[1])))
 	}
 	return nil
 }
 
-func densify(c *command.Call, d draft, sketch hll.Sketch) error {
+func (d *draft) densify(c *command.Call) error {
 	var registers hll.Registers
-	wasSparse := !sketch.IsDense()
-	sketch, err := sketch.ToDense()
+	wasSparse := !d.stored.IsDense()
+	sketch, err := d.edit(c, nil).ToDense()
 	if err != nil || registers.Merge(sketch) != nil {
 		return errCorrupt
 	}

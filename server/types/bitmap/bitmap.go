@@ -29,6 +29,9 @@ func Count(b []byte, first, last int64) int64 {
 	for ; len(b) >= 32; b = b[32:] {
 		n += bits.OnesCount64(word(b)) + bits.OnesCount64(word(b[8:])) + bits.OnesCount64(word(b[16:])) + bits.OnesCount64(word(b[24:]))
 	}
+	for ; len(b) >= 8; b = b[8:] {
+		n += bits.OnesCount64(word(b))
+	}
 	for _, c := range b {
 		n += bits.OnesCount8(c)
 	}

@@ -70,27 +70,55 @@ func (s Sketch) Cache(count uint64) { binary.LittleEndian.PutUint64(s[cacheAt:],
 // Invalidate marks the cached count as stale.
 func (s Sketch) Invalidate() { s[headerSize-1] |= staleBit }
 
+// place returns the register of an element, and the value that it raises that to.
+func place(element []byte) (index int, value uint8) {
+	hash := murmur.Sum64(element, hashSeed)
+	return int(hash % registerCount), uint8(bits.TrailingZeros64(hash>>indexBits|1<<(maxRank-1)) + 1)
+}
+
+// Covers reports whether Add would succeed and change nothing, as it does for most elements.
+func (s Sketch) Covers(element []byte) bool {
+	index, value := place(element)
+	if s.IsDense() {
+		return s.register(index) >= value
+	}
+	found, ok := s.seek(index)
+	return ok && found.value >= value
+}
+
 // Add counts an element, and reports whether a register rose. A sparse sketch that would grow past
 // maxSparse bytes becomes dense. The cached count is left to the caller.
 func (s Sketch) Add(element []byte, maxSparse int) (Sketch, bool, error) {
-	hash := murmur.Sum64(element, hashSeed)
-	rank := bits.TrailingZeros64(hash>>indexBits|1<<(maxRank-1)) + 1
-	return s.raise(int(hash%registerCount), uint8(rank), maxSparse)
+	index, value := place(element)
+	return s.raise(index, value, maxSparse)
 }
 
 func (s Sketch) raise(index int, value uint8, maxSparse int) (Sketch, bool, error) {
-	if !s.IsDense() {
-		return s.raiseSparse(index, value, maxSparse)
+	if s.IsDense() {
+		return s, s.raiseDense(index, value), nil
 	}
-	// Six bits lie in the two bytes that end with their last one, and the header precedes the first.
-	last := 6*index + 5
-	pair, shift := s[headerSize+last/8-1:], last%8+3
-	word := binary.LittleEndian.Uint16(pair)
-	if uint8(word>>shift)&registerMask >= value {
-		return s, false, nil
+	return s.raiseSparse(index, value, maxSparse)
+}
+
+// pair returns the two bytes that end with a dense register's last bit, and where in them it starts.
+// The header precedes the first register, so they are always there.
+func (s Sketch) pair(index int) (bytes []byte, shift uint) {
+	last := 6*uint(index) + 5
+	return s[headerSize+last/8-1:], last%8 + 3
+}
+
+func (s Sketch) register(index int) uint8 {
+	pair, shift := s.pair(index)
+	return uint8(binary.LittleEndian.Uint16(pair)>>shift) & registerMask
+}
+
+func (s Sketch) raiseDense(index int, value uint8) bool {
+	old := s.register(index)
+	if old < value {
+		pair, shift := s.pair(index)
+		binary.LittleEndian.PutUint16(pair, binary.LittleEndian.Uint16(pair)^uint16(old^value)<<shift)
 	}
-	binary.LittleEndian.PutUint16(pair, word&^(registerMask<<shift)|uint16(value)<<shift)
-	return s, true, nil
+	return old < value
 }
 
 // ToDense returns the sketch with its registers packed.

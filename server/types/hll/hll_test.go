@@ -21,6 +21,18 @@ func TestBytesAreThoseOfRedis(t *testing.T) {
 	}
 }
 
+func TestAddingAllocatesNothing(t *testing.T) {
+	allocations := testing.AllocsPerRun(10, func() {
+		var buffer [64]byte
+		if s, rose, _ := New(buffer[:]).Add([]byte("a"), 3000); !rose || !s.Covers([]byte("a")) || s.Covers([]byte("b")) {
+			t.Error("the sketch does not hold just its element")
+		}
+	})
+	if allocations != 0 {
+		t.Errorf("%v allocations", allocations)
+	}
+}
+
 func TestSelfTest(t *testing.T) {
 	if err := SelfTest(); err != nil {
 		t.Error(err)

@@ -46,34 +46,45 @@ func (r run) appendTo(b []byte) []byte {
 	}
 }
 
-func (s Sketch) raiseSparse(index int, value uint8, maxSparse int) (Sketch, bool, error) {
-	var r run
-	previous, at, next, end := headerSize, headerSize, headerSize, 0
-	for end <= index {
-		if previous, at = at, next; at >= len(s) {
-			return s, false, ErrCorrupt
+// A placedRun is a run with its surroundings.
+type placedRun struct {
+	run
+	previous, at, next int // the offsets of the run before, of this one and of the one after
+	end                int // the register after its last
+}
+
+// seek returns the run that holds a register, unless the sketch is corrupt.
+func (s Sketch) seek(index int) (placedRun, bool) {
+	for previous, at, end := headerSize, headerSize, 0; at < len(s); {
+		r, next := s.runAt(at)
+		if end += r.length; end > index {
+			return placedRun{r, previous, at, next, end}, r.length <= registerCount
 		}
-		r, next = s.runAt(at)
-		end += r.length
+		previous, at = at, next
 	}
-	if r.length > registerCount {
+	return placedRun{}, false
+}
+
+func (s Sketch) raiseSparse(index int, value uint8, maxSparse int) (Sketch, bool, error) {
+	r, ok := s.seek(index)
+	if !ok {
 		return s, false, ErrCorrupt
 	}
 	if r.value >= value {
 		return s, false, nil
 	}
 	var room [5]byte
-	pieces := run{r.value, index - (end - r.length)}.appendTo(room[:0])
+	pieces := run{r.value, index - (r.end - r.length)}.appendTo(room[:0])
 	pieces = run{value, 1}.appendTo(pieces)
-	pieces = run{r.value, end - index - 1}.appendTo(pieces)
-	if growth := len(pieces) - (next - at); value > maxSparseValue || growth > 0 && len(s)+growth > maxSparse {
+	pieces = run{r.value, r.end - index - 1}.appendTo(pieces)
+	if growth := len(pieces) - (r.next - r.at); value > maxSparseValue || growth > 0 && len(s)+growth > maxSparse {
 		dense, err := s.ToDense()
 		if err != nil {
 			return s, false, err
 		}
-		return dense.raise(index, value, maxSparse)
+		return dense, dense.raiseDense(index, value), nil
 	}
-	return slices.Replace(s, at, next, pieces...).joinRuns(previous), true, nil
+	return slices.Replace(s, r.at, r.next, pieces...).joinRuns(r.previous), true, nil
 }
 
 // joinRuns joins equal neighbours among the few runs from an offset on. Looking further would be
