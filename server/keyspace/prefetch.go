@@ -11,6 +11,9 @@ import (
 // out of the cache before they are used.
 const MaxPrefetch = 128
 
+// shortItem is the last byte of most items, up to which they are loaded before their size is known.
+const shortItem = 47
+
 // Member is a member that a command is about to look up in the value of the key with this index.
 type Member struct {
 	Key  int
@@ -63,6 +66,9 @@ func (p *Prefetcher) Prefetch(tx *Tx, index int, keys []Key, members []Member) {
 			root := *arena.Peek[arena.Ref](at + arena.Ref(payloadOffset(header)))
 			lines = append(lines, root, root+64, root+128)
 			items[i], p.tables[i] = arena.Ref(header&typeMask), root
+		} else if text := at + arena.Ref(payloadOffset(header)); text+arena.Ref(*arena.Peek[uint8](text)) > item+shortItem {
+			last := text + arena.Ref(*arena.Peek[uint8](text))
+			lines = append(lines, min(item+shortItem+64, last), min(item+shortItem+128, last), last)
 		}
 	}
 	if len(lines) > 0 {
@@ -98,7 +104,6 @@ func (p *Prefetcher) prefetchPacks(keys int) {
 // bucketsToItems replaces each home bucket with the item that its hash is likely to find, or zero,
 // and prefetches those.
 func (p *Prefetcher) bucketsToItems(places []arena.Ref) {
-	const shortItem = 47 // the last byte of most
 	var pushedOn [MaxPrefetch]uint8
 	retries, lines := pushedOn[:0], p.lines[:0]
 	for i, home := range places {

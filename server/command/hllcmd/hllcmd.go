@@ -36,8 +36,11 @@ const (
 	errNotSketch resp.Error = "WRONGTYPE Key is not a valid HyperLogLog string value."
 	errCorrupt   resp.Error = "INVALIDOBJ Corrupted HLL object detected"
 
-	// sparseRoom holds a sparse sketch at the default limit.
+	// A copy is made on the stack, in room for a sparse sketch at the default limit or, since that takes
+	// time to clear, in less where it will do. One element adds at most maxGrowth bytes.
 	sparseRoom = 3008
+	smallRoom  = 256
+	maxGrowth  = 3
 )
 
 // sketchOf returns a view of what a look-up found, or nil for no key.
@@ -112,8 +115,12 @@ func pfadd(c *command.Call) error {
 }
 
 func (d *draft) addAll(c *command.Call, elements [][]byte) (err error) {
-	var buffer [sparseRoom]byte
-	sketch := d.edit(c, buffer[:])
+	var sketch hll.Sketch
+	if d.stored != nil && d.stored.IsDense() || len(d.stored)+maxGrowth*len(elements) <= smallRoom {
+		sketch = d.edit(c, make([]byte, smallRoom))
+	} else {
+		sketch = d.edit(c, make([]byte, sparseRoom))
+	}
 	for _, element := range elements {
 		if sketch, _, err = sketch.Add(element, c.Tx.Settings.HLLSparseMaxBytes); err != nil {
 			return errCorrupt

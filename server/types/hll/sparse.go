@@ -53,14 +53,33 @@ type placedRun struct {
 	end                int // the register after its last
 }
 
-// seek returns the run that holds a register, unless the sketch is corrupt.
+// A byteMeaning says how many registers the first byte of a run stands for, and whether another byte follows.
+type byteMeaning struct{ registers, continued uint16 }
+
+var meanings = func() (all [256]byteMeaning) {
+	for code := range 256 {
+		r, size := Sketch{byte(code), 0}.runAt(0)
+		all[code] = byteMeaning{uint16(r.length), uint16(size - 1)}
+	}
+	return all
+}()
+
+// seek returns the run that holds a register, unless the sketch is corrupt. The kinds of run alternate
+// at random, so it goes a byte at a time, and neither a branch nor a load waits on a run's kind.
 func (s Sketch) seek(index int) (placedRun, bool) {
-	for previous, at, end := headerSize, headerSize, 0; at < len(s); {
-		r, next := s.runAt(at)
-		if end += r.length; end > index {
-			return placedRun{r, previous, at, next, end}, r.length <= registerCount
+	end, seconds := 0, 0 // seconds has a bit for this byte and each before, set if that is a run's second
+	for i, code := range s[headerSize:] {
+		first, second := meanings[code], seconds&1
+		if end += int(first.registers) + (int(code)-int(first.registers))&-second; end <= index {
+			seconds = seconds<<1 | int(first.continued)&^second
+			continue
 		}
-		previous, at = at, next
+		at := headerSize + i - second
+		r, next := s.runAt(at)
+		if second == 0 {
+			end += r.length - int(first.registers)
+		}
+		return placedRun{r, max(at-1-seconds>>(1+second)&1, headerSize), at, next, end}, r.length <= registerCount
 	}
 	return placedRun{}, false
 }
