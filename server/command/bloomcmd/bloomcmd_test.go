@@ -107,7 +107,9 @@ func TestFilterSurvives(t *testing.T) {
 		}
 	}
 	check()
-	server.Restart()
+	if err := server.Restart(); err != nil {
+		t.Fatal(err)
+	}
 	c = server.Connect(t)
 	check()
 

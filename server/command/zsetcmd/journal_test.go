@@ -31,7 +31,9 @@ func TestValkeyReplaysTheEffects(t *testing.T) {
 		return text
 	}
 	want := contents(c)
-	server.Stop()
+	if err := server.Stop(); err != nil {
+		t.Fatal(err)
+	}
 	valkey := servers.Start(t, servers.Valkey, "--appendonly", "yes", "--dir", server.Dir)
 	if got := contents(valkey.Connect(t)); got != want {
 		t.Errorf("Valkey has %s, want %s", got, want)
