@@ -13,6 +13,7 @@ func BenchmarkCompute(b *testing.B) {
 		b.Fatal(err)
 	}
 	s := luatest.NewState(1 << 30)
+	s.MemoryLimit = lua.DefaultMemoryLimit
 	for _, piece := range luatest.ComputePieces {
 		b.Run(piece, func(b *testing.B) {
 			b.ReportAllocs()

@@ -25,12 +25,35 @@ const nestingOverflow = "C stack overflow"
 
 // Call1 returns the first result of f(args...).
 func (s *State) Call1(f Value, args ...Value) Value {
+	callee := s.top
 	s.Push(f)
 	for _, arg := range args {
 		s.Push(arg)
 	}
-	s.Call(len(args), 1)
-	return s.Pop()
+	if !s.enterPlain(f, callee, len(args)) {
+		s.Call(len(args), 1)
+		return s.Pop()
+	}
+	base := s.base
+	s.nesting++
+	s.execute(s.depth - 1)
+	s.nesting--
+	s.base, s.top = base, callee
+	return s.stack[callee]
+}
+
+// enterPlain is enter for what sort and the metamethods mostly call: a Lua function that gets all its
+// parameters, with every limit far off.
+func (s *State) enterPlain(f Value, callee, args int) bool {
+	if s.fuel--; !f.isFunction() || s.fuel < 0 || s.nesting+1 >= MaxNesting || s.depth == len(s.frames) || s.top+window > len(s.stack) {
+		return false
+	}
+	if p := f.function().proto; p == nil || p.isVararg || int(p.params) > args {
+		return false
+	}
+	s.frames[s.depth] = frame{function: f.function(), base: int32(callee + 1), results: int32(callee), want: 1}
+	s.depth++
+	return true
 }
 
 func (s *State) growStack(slots int) {

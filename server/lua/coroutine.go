@@ -67,7 +67,7 @@ func (s *State) Resume(c *Coroutine, args int) (n int, err *Error) {
 	if err := s.Protect(func() { results = s.runCoroutine(c, s.stack[s.top:s.top+args]) }); err != nil {
 		return 0, err
 	}
-	if !s.HasRoom(len(results) + 1) {
+	if !s.MakeRoom(len(results) + 1) {
 		s.Errorf("too many results to resume")
 	}
 	for _, v := range results {
@@ -84,6 +84,7 @@ func (s *State) runCoroutine(c *Coroutine, args []Value) (results []Value) {
 	c.resumer, c.status, c.nesting, s.running = s.running, Running, s.nesting, c
 	s.thread, c.thread = c.thread, s.thread
 
+	s.needStack(s.top + len(args))
 	for _, v := range args {
 		s.Push(v)
 	}

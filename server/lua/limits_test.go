@@ -33,6 +33,7 @@ func TestRunawayMemoryEndsTheRun(t *testing.T) {
 		"local t while true do t = {next = t} end",
 		"local f while true do local g = f f = function() return g end end",
 		"local t = {} while true do t[#t+1] = coroutine.create(function() end) end",
+		"local t = {} for i = 1, 100 do t[i] = coroutine.wrap(function() coroutine.yield((unpack({}, 1, 7000))) end) t[i]() end",
 		"local t = {} while true do t[#t+1] = loadstring('return 1') end",
 		"local function f(...) return 1 + f(1, ...) end f(unpack({}, 1, 7000))",
 		"local t = {} for i = 1, 100 do t = {t, t} end cjson.encode(t)",

@@ -17,6 +17,8 @@ const (
 	// quietRuns is how many runs use the Go heap after one has kept something. It bounds the memory
 	// that kept objects pin by sharing a region with garbage.
 	quietRuns = 4096
+	// maxRegion is the most bytes that one region grows to.
+	maxRegion = 2 << 20
 	// maxString keeps a length within the bits that a Value has for it.
 	maxString = math.MaxInt32
 	// keptScratch is the largest buffer that is kept for reuse.
@@ -28,6 +30,7 @@ const (
 type region[T any] struct {
 	items    []T
 	used     int
+	spilled  int // items of this run that did not fit
 	itemSize int
 }
 
@@ -38,14 +41,26 @@ func (r *region[T]) take(s *State, n int) []T {
 		r.used = end
 		return r.items[start:end:end]
 	}
+	r.spilled += n
 	s.Charge(n * r.itemSize)
 	return make([]T, n)
 }
 
-func (r *region[T]) recycle() {
+// recycle takes back every item. A region that was too small grows, up to mostBytes.
+func (r *region[T]) recycle(mostBytes int) {
+	if r.spilled > 0 {
+		r.grow(mostBytes)
+	}
 	if r.used > 0 {
 		clear(r.items[:r.used])
 		r.used = 0
+	}
+}
+
+func (r *region[T]) grow(mostBytes int) {
+	wanted := min(2*(r.used+r.spilled), mostBytes/r.itemSize)
+	if r.spilled = 0; len(r.items) > 0 && wanted > len(r.items) {
+		r.replace(wanted, r.itemSize)
 	}
 }
 
@@ -115,11 +130,14 @@ func (s *State) End() {
 		s.quiet = quietRuns
 		s.estimate += auditInterval - s.credit
 	} else {
-		s.bytes.used = 0
-		s.values.recycle()
-		s.nodes.recycle()
-		s.tables.recycle()
-		s.functions.recycle()
+		most := min(maxRegion, s.MemoryLimit/32)
+		if s.bytes.used = 0; s.bytes.spilled > 0 {
+			s.bytes.grow(most)
+		}
+		s.values.recycle(most)
+		s.nodes.recycle(most)
+		s.tables.recycle(most)
+		s.functions.recycle(most)
 		s.quiet = max(0, s.quiet-1)
 		s.estimate, s.largest = s.kept, s.keptLargest
 	}

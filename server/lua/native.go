@@ -31,10 +31,12 @@ func (s *State) Upvalues() []Value { return s.frames[s.depth-1].function.Upvalue
 
 // Push puts v on the stack, where it counts towards the memory limit.
 func (s *State) Push(v Value) {
-	if s.top == len(s.stack) {
-		s.growStack(s.top + 1)
+	if s.top < len(s.stack) {
+		s.stack[s.top] = v
+	} else {
+		// Charging here would keep Push from being inlined. MakeRoom charges for any long run of pushes.
+		s.stack = append(s.stack, v)
 	}
-	s.stack[s.top] = v
 	s.top++
 }
 
@@ -44,12 +46,18 @@ func (s *State) Pop() Value {
 	return s.stack[s.top]
 }
 
-// HasRoom reports whether a native may push n more values.
-func (s *State) HasRoom(n int) bool { return n <= maxNativeStack-s.Top() }
+// MakeRoom comes before a native pushes many values. It reports whether n more are allowed.
+func (s *State) MakeRoom(n int) bool {
+	if n > maxNativeStack-s.Top() {
+		return false
+	}
+	s.needStack(s.top + n)
+	return true
+}
 
 // NeedRoom raises an error unless a native may push n more values.
 func (s *State) NeedRoom(n int, why string) {
-	if !s.HasRoom(n) {
+	if !s.MakeRoom(n) {
 		s.Errorf("stack overflow (%s)", why)
 	}
 }

@@ -83,7 +83,7 @@ func (d *decoder) parse() lua.Value {
 // table keeps its result on the stack meanwhile, which bounds the depth and counts the memory.
 func (d *decoder) table(closer token, expected string) lua.Value {
 	s := d.s
-	if d.depth++; d.depth > d.decodeDepth || !s.HasRoom(2) {
+	if d.depth++; d.depth > d.decodeDepth || !s.MakeRoom(2) {
 		s.Errorf("Found too many nested data structures (%d) at character %d", d.depth, d.offset)
 	}
 	t := s.NewTable(0, 0)

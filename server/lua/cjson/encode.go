@@ -41,7 +41,7 @@ func (e *encoder) value(v lua.Value, depth int) {
 	case lua.KindNil, lua.KindUserdata:
 		e.Add("null")
 	case lua.KindTable:
-		if depth > e.encodeDepth || !e.s.HasRoom(depth+2) {
+		if depth > e.encodeDepth || !e.s.MakeRoom(depth+2) {
 			e.s.Errorf("Cannot serialise, excessive nesting (%d)", depth)
 		}
 		if length, isArray := e.arrayLength(v); isArray {

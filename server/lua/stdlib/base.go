@@ -174,7 +174,7 @@ func selectArgs(s *lua.State) int {
 func unpack(s *lua.State) int {
 	t, first := s.CheckTable(1), s.OptInt(2, 1)
 	count := max(0, s.OptInt(3, t.Len())-first+1)
-	if !s.HasRoom(count) {
+	if !s.MakeRoom(count) {
 		s.Errorf("too many results to unpack")
 	}
 	for i := range count {
