@@ -12,6 +12,7 @@ import (
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/journal"
 	"redkite.dev/redkite/server/keyspace"
+	"redkite.dev/redkite/server/vfs"
 )
 
 // Options are what a Log works with.
@@ -250,9 +251,11 @@ func (l *Log) noteSynced(size, offset int64) {
 
 // fail gives the tail up. Nothing passes the gate until a rewrite has replaced it.
 func (l *Log) fail(cause error) {
-	if l.tail != nil {
-		l.earlier += l.tail.size
-		cause = errors.Join(cause, l.tail.close())
+	if t := l.tail; t != nil && (t.listed || errors.Is(cause, vfs.ErrUnsettled)) {
+		l.earlier += t.size
+		cause = errors.Join(cause, t.close())
+	} else if t != nil {
+		cause = errors.Join(cause, l.discard(t))
 	}
 	l.tail, l.brokenBy, l.writeErr, l.reserveErr = nil, cause, nil, nil
 }

@@ -195,10 +195,12 @@ func (l *Log) publish(m manifest, next *tail, baseSize, memory int64) error {
 		return l.brokenBy
 	}
 	if !listed {
-		if err := errors.Join(l.flush(), next.sync()); err != nil {
-			return err
+		err := errors.Join(l.flush(), next.sync())
+		if err == nil {
+			err = l.writeManifest(m)
 		}
-		if err := l.writeManifest(m); err != nil {
+		if err != nil {
+			l.fail(err) // now, while the cause tells whether a manifest may list the tail
 			return err
 		}
 		next.listed, l.Provisional, l.brokenBy = true, false, nil

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"sync/atomic"
 
+	"redkite.dev/redkite/server/arena"
 	"redkite.dev/redkite/server/pace"
 	"redkite.dev/redkite/server/table"
 )
@@ -110,13 +111,33 @@ func (s *Snapshot) Walk(emit func(db int, records []byte) error) (err error) {
 
 func (s *Snapshot) saveSegment(tx *Tx, db *database, partition int, cursor uint64, records []byte) (_ []byte, next uint64) {
 	abandoned := s.abandoned.Load()
-	next = db.shard(partition).Sweep(cursor, false, func(slot table.Slot) {
-		if e := entryOf(slot.Item()); *e.header()&flagParity != db.parity {
-			if *e.header() ^= flagParity; !abandoned {
-				records = s.encode(records, tx, table.Key(slot.Item()), e)
-			}
+	// A value in another allocation is encoded a few keys later, by when it is in the cache.
+	var delayed [8]arena.Ref
+	oldest := 0
+	encode := func(item arena.Ref) {
+		if item != 0 {
+			records = s.encode(records, tx, table.Key(item), entryOf(item))
 		}
+	}
+	next = db.shard(partition).Sweep(cursor, false, func(slot table.Slot) {
+		item := slot.Item()
+		e := entryOf(item)
+		if *e.header()&flagParity == db.parity {
+			return
+		}
+		if *e.header() ^= flagParity; abandoned {
+			return
+		}
+		if e.has(typeMask | flagLongString) {
+			root := *e.Root()
+			arena.PrefetchAll([]arena.Ref{root, root + 64, root + 128})
+			item, delayed[oldest], oldest = delayed[oldest], item, (oldest+1)%len(delayed)
+		}
+		encode(item)
 	})
+	for _, item := range delayed {
+		encode(item)
+	}
 	return records, next
 }
 

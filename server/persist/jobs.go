@@ -109,7 +109,7 @@ func (s *Store) reconcile() {
 	settings := s.settings()
 	s.refuseForSave(settings)
 	switch {
-	case !s.accepting || s.detaching:
+	case !s.accepting || s.stopping || s.detaching:
 	case s.rewrites.running != nil:
 		if settings.AppendOnly != (s.log != nil) {
 			s.rewrites.cancel()
@@ -261,7 +261,7 @@ func (s *Store) LastSave() (at time.Time) {
 
 // saveDue is called with mu held. A failed save is tried again whatever the rules, since it refuses writes.
 func (s *Store) saveDue(changes int64) bool {
-	return s.saves.running == nil && s.rewrites.running == nil && s.saves.rested() &&
+	return !s.stopping && s.saves.running == nil && s.rewrites.running == nil && s.saves.rested() &&
 		slices.ContainsFunc(s.settings().Save, func(rule config.SaveRule) bool {
 			return s.saves.lastErr != nil || time.Since(s.lastSave) >= rule.After && changes-s.savedChanges >= int64(rule.Changes)
 		})

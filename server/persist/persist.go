@@ -48,6 +48,7 @@ type Store struct {
 	lock      io.Closer
 	lockedDir string
 	accepting bool // of jobs
+	stopping  bool // no job starts by itself
 	log       *aof.Log
 	detaching bool
 	saves     series
@@ -182,27 +183,37 @@ func (s *Store) PrepareShutdown(ctx context.Context, flags config.ShutdownFlags)
 	if s.engine.Refused(command.IsLoading) != nil {
 		return nil // what is in memory is less than what is on disk
 	}
-	var err error
-	if log := s.Log(); log != nil {
-		if err = log.Sync(); err != nil {
-			if err = s.rewriteNow(ctx); err == nil {
-				err = log.Sync()
-			}
+	saving := flags&config.ShutdownSave != 0 || flags&config.ShutdownNoSave == 0 && len(s.settings().Save) > 0
+	if !saving {
+		return s.syncLog(ctx)
+	}
+	s.locked(func() { s.stopping = true })
+	s.exclusively(func(tx *keyspace.Tx) { s.engine.Pause(tx, command.PausedForShutdown, false, time.Now().Add(forever)) })
+	// The log goes first: a snapshot would wait for ever for writes that it cannot commit.
+	err := s.syncLog(ctx)
+	if err == nil {
+		s.abandon(&s.rewrites)
+		for err = ErrSaving; errors.Is(err, ErrSaving); err = s.Save(ctx) {
+			s.abandon(&s.saves)
 		}
 	}
-	if flags&config.ShutdownSave != 0 || flags&config.ShutdownNoSave == 0 && len(s.settings().Save) > 0 {
-		s.exclusively(func(tx *keyspace.Tx) { s.engine.Pause(tx, command.PausedForShutdown, false, time.Now().Add(forever)) })
-		s.abandon(&s.rewrites)
-		s.abandon(&s.saves)
-		// A snapshot would wait for ever for writes that the log cannot commit.
-		if err == nil {
-			err = s.Save(ctx)
-		}
-		if err != nil && flags&config.ShutdownForce == 0 {
-			s.exclusively(func(tx *keyspace.Tx) { s.engine.Resume(tx, command.PausedForShutdown) })
-		}
+	if err != nil && flags&config.ShutdownForce == 0 {
+		s.locked(func() { s.stopping = false })
+		s.exclusively(func(tx *keyspace.Tx) { s.engine.Resume(tx, command.PausedForShutdown) })
 	}
 	return err
+}
+
+// syncLog makes the log durable, by a rewrite if it is not whole.
+func (s *Store) syncLog(ctx context.Context) error {
+	log := s.Log()
+	if log == nil || log.Sync() == nil {
+		return nil
+	}
+	if err := s.rewriteNow(ctx); err != nil {
+		return err
+	}
+	return log.Sync()
 }
 
 const (
