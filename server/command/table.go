@@ -162,6 +162,9 @@ func (t *Table) Find(name []byte) *Spec {
 // the command and an error.
 func (t *Table) Resolve(args [][]byte) (*Spec, error) { return t.renamed.resolve(args) }
 
+// ResolveOriginal is Resolve by the names that commands have in the journal, whatever they were renamed to.
+func (t *Table) ResolveOriginal(args [][]byte) (*Spec, error) { return t.byName.resolve(args) }
+
 func (x *index) resolve(args [][]byte) (*Spec, error) {
 	spec := x.slot(args[0]).spec
 	if spec == nil {

@@ -15,7 +15,6 @@ import (
 	"redkite.dev/redkite/server/aof"
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/keyspace"
-	"redkite.dev/redkite/server/pace"
 	"redkite.dev/redkite/server/rdb"
 	"redkite.dev/redkite/server/script"
 	"redkite.dev/redkite/server/vfs"
@@ -64,7 +63,7 @@ func (s *Store) Load(ctx context.Context) error {
 func (s *Store) load(ctx context.Context) (err error) {
 	settings := s.settings()
 	t := &target{Store: s, ctx: ctx}
-	defer t.endSession()
+	defer t.endReplay()
 	if !settings.AppendOnly {
 		return t.loadDump(settings.Path(settings.DBFilename))
 	}
@@ -96,8 +95,8 @@ func (s *Store) load(ctx context.Context) (err error) {
 // target takes files into the engine.
 type target struct {
 	*Store
-	ctx     context.Context
-	session *command.Session
+	ctx      context.Context
+	replayer *replayer
 }
 
 // loadOlderFiles loads what a directory has in place of a multi-part log, and leaves it there.
@@ -178,24 +177,14 @@ func (t *target) loadSnapshot(r io.Reader, size int64, keepExpired bool) (*rdb.L
 	return loaded, err
 }
 
-func (t *target) endSession() {
-	if t.session != nil {
-		t.session.Close()
+func (t *target) endReplay() {
+	if t.replayer != nil {
+		t.replayer.close()
 	}
 }
 
 func (t *target) Commands() func([]byte) error {
-	t.endSession()
-	t.session = t.engine.NewReplaySession(nil)
-	return func(commands []byte) error {
-		consumed, err := t.session.Replay(commands)
-		if err == nil && consumed < len(commands) {
-			err = errors.New("a command is incomplete")
-		}
-		if err != nil {
-			return fmt.Errorf("cannot replay a command: %w", err)
-		}
-		pace.Yield()
-		return nil
-	}
+	t.endReplay()
+	t.replayer = newReplayer(t.engine)
+	return t.replayer.run
 }

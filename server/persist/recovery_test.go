@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -290,4 +292,27 @@ func TestAReadErrorIsNotATornTail(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	})
+}
+
+// The log is long enough to be replayed in many pieces, of which only some can be shared among cores.
+func TestReplayOnSeveralCoresKeepsTheOrder(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
+	disk, r := newDisk(t), rand.New(rand.NewPCG(4, 4))
+	n := start(t, disk, "appendfsync", "no")
+	key := func() string { return fmt.Sprint("k", r.IntN(20)) }
+	for round := range 30 {
+		script := []string{"SELECT 1"}
+		for i := range 60 {
+			script = append(script, "SET filler "+piece, "MULTI", fmt.Sprint("APPEND ", key(), " ", i), "APPEND "+key()+" x", "EXEC")
+		}
+		if round%13 == 7 {
+			script = append(script, "RENAME "+key()+" "+key(), "SWAPDB 1 2", "MSET k0 a k1 b k2 c k3 d")
+		}
+		n.do(strings.Join(script, "; "))
+	}
+	loaded := start(t, disk.Kill())
+	for i := range 60 {
+		get := fmt.Sprint("SELECT ", i/20, "; GET k", i%20)
+		loaded.expect(t, get, n.do(get).String())
+	}
 }

@@ -10,6 +10,8 @@ var _ = register(Family{
 		), OneOf("", "junk", "\x01\x02\x01\x61\x0b\x00\xbe\x08\x04\x4c\xec\x71\x00\xb4")),
 		"level": Mostly(Between(0, 255), Words("-1 256 x")),
 	},
+	// Redis lets such a time to live overflow, and so drops the key.
+	Avoid: func(args []string) bool { return len(args) > 3 && len(args[2]) >= 19 },
 	Grammar: `
 		SET key value => x2
 		DEL key => x3
