@@ -7,8 +7,8 @@ import (
 
 // directory is the root of a large list. Its chunks are the slots lo..hi of an array.
 type directory struct {
-	// zero lies where a listpack has its size, which tells the two kinds of root apart.
-	zero          uint32
+	// A zero lies where a listpack has its size, which tells the two kinds of root apart.
+	_             uint32
 	lo, hi, slots uint32
 	array         arena.Ref
 	length        int

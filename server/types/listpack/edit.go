@@ -40,7 +40,7 @@ func Splice(r *arena.Ref, at, n int, elements ...Element) {
 	size := len(old) - (end - at) + added
 
 	p := old
-	if *r == 0 || (size != len(old) && !suits(arena.Size(*r), size)) {
+	if *r == 0 || (size != len(old) && arena.Fit(size) != arena.Size(*r)) {
 		// Copying around the gap moves each byte once, where resizing first would move the rest twice.
 		moved := arena.Alloc(size)
 		p = moved.Bytes(size)
@@ -58,9 +58,4 @@ func Splice(r *arena.Ref, at, n int, elements ...Element) {
 	} else {
 		p.Seal(count - n + len(elements))
 	}
-}
-
-// suits leaves a shrinking pack some room, so that one which gains and loses an element by turns stays put.
-func suits(capacity, size int) bool {
-	return size <= capacity && (capacity <= size+size/8+32 || capacity == arena.Fit(size))
 }
