@@ -25,7 +25,7 @@ type Stopper interface {
 
 // Family returns the commands.
 func Family(stopper Stopper) command.Family {
-	return command.Family{Group: "server", Specs: []command.Spec{
+	return command.Family{Group: "server", Specs: append(extras(), []command.Spec{
 		{Name: "info", Arity: -1, Flags: anyTime | command.Exclusive, ACL: acl.Dangerous, Run: report,
 			Tips:   "nondeterministic_output request_policy:all_shards response_policy:special",
 			Syntax: "[section [section ...]]", Summary: "Describes the server's state and statistics."},
@@ -36,7 +36,7 @@ func Family(stopper Stopper) command.Family {
 		{Name: "shutdown", Arity: -1, Flags: command.Admin | command.NoScript | anyTime | command.NoMulti | command.AllowBusy,
 			Run:    func(c *command.Call) error { return shutdown(c, stopper) },
 			Syntax: "[NOSAVE|SAVE] [NOW] [FORCE] [ABORT]", Summary: "Stops the server."},
-	}}
+	}...)}
 }
 
 func report(c *command.Call) error {
