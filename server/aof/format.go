@@ -107,5 +107,7 @@ func endsPaddingLine(at int64) bool { return at%paddingLine == paddingLine/2-1 }
 
 var paddingLines = bytes.Repeat(append(bytes.Repeat([]byte{'#'}, paddingLine-1), '\n'), paddingSize/paddingLine)
 
-// paddingFrom returns padding for a place in a file, which ends a line.
-func paddingFrom(at int64) []byte { return paddingLines[(at+paddingLine/2)%paddingLine:] }
+// paddingFrom returns about size bytes of padding for a place in a file. It ends a line.
+func paddingFrom(at, size int64) []byte {
+	return paddingLines[(at+paddingLine/2)%paddingLine : min(size/paddingLine+2, paddingSize/paddingLine)*paddingLine]
+}

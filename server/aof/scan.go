@@ -55,8 +55,8 @@ func (s *scanner) more() bool {
 		s.buffer, s.start = append(s.buffer[:0], s.unread()...), 0
 	}
 	end := len(s.buffer)
-	if cap(s.buffer)-end < scanSize/2 {
-		s.buffer = slices.Grow(s.buffer, max(end, scanSize))
+	if wanted := int(min(max(s.size, longestSeal), scanSize)); cap(s.buffer)-end < wanted/2 {
+		s.buffer = slices.Grow(s.buffer, max(end, wanted))
 	}
 	var n int
 	n, s.err = io.ReadAtLeast(s.source, s.buffer[end:min(cap(s.buffer), end+scanSize)], 1)

@@ -102,7 +102,7 @@ func (t *tail) pad(batch int64) error {
 	if batch > paddingSize/16 || from-t.size > 2*batch+paddingLine || from+paddingSize > t.reserved {
 		return nil
 	}
-	padding := paddingFrom(from)
+	padding := paddingFrom(from, max(t.size, 16*batch))
 	if _, err := t.file.WriteAt(padding, from); err != nil {
 		return errors.Join(err, t.trim())
 	}

@@ -145,6 +145,9 @@ func TestPowerLossDuringRecovery(t *testing.T) {
 			n := start(t, killed.disk)
 			revealed.Store(n.do("GET count").Int())
 			verify(t, killed.disk.Crash(nil), revealed.Load(), killed.when+", after a read")
+			resumed := &workload{node: n}
+			resumed.write()
+			verify(t, killed.disk.Crash(nil), resumed.acked.Load(), killed.when+", after a write")
 			for _, left := range again() {
 				verify(t, left.disk, left.acked, killed.when+", then "+left.when)
 			}

@@ -263,7 +263,7 @@ func (s *Store) LastSave() (at time.Time) {
 func (s *Store) saveDue(changes int64) bool {
 	return !s.stopping && s.saves.running == nil && s.rewrites.running == nil && s.saves.rested() &&
 		slices.ContainsFunc(s.settings().Save, func(rule config.SaveRule) bool {
-			return s.saves.lastErr != nil || time.Since(s.lastSave) >= rule.After && changes-s.savedChanges >= int64(rule.Changes)
+			return s.saves.lastErr != nil || time.Since(s.lastSave) >= rule.After && changes-s.savedChanges >= rule.Changes
 		})
 }
 

@@ -51,7 +51,7 @@ func with(t *testing.T, disk *crashfs.FS, path string, data []byte) *crashfs.FS 
 	return disk
 }
 
-func wantDamage(t *testing.T, disk *crashfs.FS, path, when string) *aof.DamageError {
+func wantDamage(t *testing.T, disk *crashfs.FS, path, when string) (offset int64) {
 	t.Helper()
 	disk.Before(func(op crashfs.Op, path string) error {
 		t.Errorf("%s: a start that fails did %s %s", when, op, path)
@@ -65,7 +65,7 @@ func wantDamage(t *testing.T, disk *crashfs.FS, path, when string) *aof.DamageEr
 	}
 	n.expect(t, "GET count", "-LOADING")
 	must(t, errors.Join(n.store.PrepareShutdown(t.Context(), 0), n.stop()))
-	return damage
+	return damage.Offset
 }
 
 func TestAChangeToAnyAcknowledgedByteIsFound(t *testing.T) {
@@ -77,8 +77,8 @@ func TestAChangeToAnyAcknowledgedByteIsFound(t *testing.T) {
 			changed := slices.Clone(sound)
 			changed[at] ^= 1 << (at % 8)
 			when := fmt.Sprint("byte ", at)
-			if damage := wantDamage(t, with(t, disk, firstTail, changed), firstTail, when); damage.Offset > int64(at) {
-				t.Fatalf("%s: %v", when, damage)
+			if offset := wantDamage(t, with(t, disk, firstTail, changed), firstTail, when); offset > int64(at) {
+				t.Fatalf("%s: the damage is said to start at %d", when, offset)
 			}
 		}
 	})

@@ -48,13 +48,13 @@ func (d *Decoder) Remaining() int { return len(d.data) - d.at }
 
 // fill makes n bytes remain, or fails. It waits for no byte past those, and grows only by what arrives.
 func (d *Decoder) fill(n uint64) bool {
-	const readSize = 128 << 10
+	const leastRead, mostRead = 4 << 10, 128 << 10
 	for d.source != nil && d.OK() && uint64(d.Remaining()) < n {
 		end := len(d.data)
-		if cap(d.data)-end < readSize {
-			d.data = slices.Grow(d.data, max(end, readSize))
+		if cap(d.data)-end < leastRead {
+			d.data = slices.Grow(d.data, max(end, leastRead))
 		}
-		got, err := d.source.Read(d.data[end : end+readSize])
+		got, err := d.source.Read(d.data[end:min(cap(d.data), end+mostRead)])
 		if d.data = d.data[:end+got]; errors.Is(err, io.EOF) {
 			break
 		} else if got == 0 {

@@ -83,7 +83,7 @@ const noHistory = -1
 func (l Loader) Load(ctx context.Context, r io.Reader) (*Loaded, error) {
 	builders := make([]builder, runtime.GOMAXPROCS(0))
 	full, spare := make(chan *run), make(chan *run, len(builders)+1)
-	for range len(builders) {
+	for range builders {
 		spare <- new(run)
 	}
 	group, ctx := errgroup.WithContext(ctx)

@@ -81,7 +81,7 @@ func TestFilesOfEveryAge(t *testing.T) {
 		if err != nil || loaded.Keys != c.keys || loaded.Size != int64(len(file)) {
 			t.Errorf("%q: got %+v, %v", file, loaded, err)
 		}
-		for cut := range len(file) {
+		for cut := range file {
 			if _, _, err := loadFrom(t, bytes.NewReader(file[:cut]), cut); !errors.Is(err, ErrTruncated) {
 				t.Errorf("%q: got %v", file[:cut], err)
 			}
