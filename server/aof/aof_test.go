@@ -65,7 +65,7 @@ func TestLargeBatchesAndCommandsFromRedis(t *testing.T) {
 // What is left after cutting a torn tail must load to the same commands.
 func FuzzScan(f *testing.F) {
 	set, multi, exec := resp.AppendCommand(nil, "SET", "k", "v"), resp.AppendCommand(nil, "MULTI"), resp.AppendCommand(nil, "EXEC")
-	f.Add(sealedFile(f, set, set)[:800])
+	f.Add(sealedFile(f, set, set))
 	f.Add(slices.Concat(sealedFile(f, set)[:256], multi, set, exec))
 	f.Add(slices.Concat(set, []byte("#TS:1\r\n"), multi, set))
 	f.Add([]byte("*2147483647\r\n$4000000000\r\n"))
