@@ -12,6 +12,7 @@ import (
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/journal"
 	"redkite.dev/redkite/server/keyspace"
+	"redkite.dev/redkite/server/pace"
 	"redkite.dev/redkite/server/vfs"
 )
 
@@ -182,8 +183,20 @@ func (l *Log) writeRepeatedly(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		// Every client that can run goes first, so that one write serves them all even on one core.
-		runtime.Gosched()
+		l.gather()
+	}
+}
+
+// gather lets every client that can run go first, so that one write serves them all even on one core.
+// A sync costs enough to also take in what has arrived meanwhile, for as long as that brings more writes.
+func (l *Log) gather() {
+	const mostPolls = 8
+	runtime.Gosched()
+	for polls := 0; polls < mostPolls && l.repliesNeedSync(); polls++ {
+		end := l.journal.End()
+		if pace.Yield(); l.journal.End() == end {
+			return
+		}
 	}
 }
 
