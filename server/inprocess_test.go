@@ -6,11 +6,13 @@ import (
 	"log/slog"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"strings"
 	"testing"
 
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/config"
+	"redkite.dev/redkite/server/report"
 	"redkite.dev/redkite/server/resp"
 )
 
@@ -74,29 +76,37 @@ func (p *pipeline) run(nextKey func() uint32) {
 // BenchmarkInProcess runs GET and SET, half and half, on 5 million keys with no socket.
 func BenchmarkInProcess(b *testing.B) {
 	const keys = 5_000_000
-	engine := newEngine(b)
-	loader, loaded := newPipeline(engine, "SET"), uint32(0)
-	for loaded < keys {
-		loader.run(func() uint32 { loaded++; return loaded - 1 })
-	}
-	journal := engine.Keyspace.Journal()
-	measure := func(b *testing.B) {
-		b.RunParallel(func(pb *testing.PB) {
-			p, random := newPipeline(engine, "GET", "SET"), rand.NewPCG(rand.Uint64(), 0)
-			for i := 0; pb.Next(); i++ {
-				if i%depth == 0 {
-					p.run(func() uint32 { return uint32(random.Uint64() >> 32 * keys >> 32) })
-				}
+	// An engine is laid out for the cores that there are when it is made.
+	engines := map[int]*command.Engine{}
+	loaded := func() *command.Engine {
+		cores := runtime.GOMAXPROCS(0)
+		if engines[cores] == nil {
+			engines[cores] = newEngine(b)
+			for loader, next := newPipeline(engines[cores], "SET"), uint32(0); next < keys; {
+				loader.run(func() uint32 { next++; return next - 1 })
 			}
+		}
+		return engines[cores]
+	}
+	// A backlog has every effect encoded and appended, with no reader to compete for the cores.
+	for name, backlog := range map[string]int64{"plain": 0, "journal": 1 << 20} {
+		b.Run(name, func(b *testing.B) {
+			engine := loaded()
+			engine.Keyspace.Journal().SetBacklog(backlog)
+			before, _ := report.CPUTime()
+			b.ResetTimer()
+			b.RunParallel(func(pb *testing.PB) {
+				p, random := newPipeline(engine, "GET", "SET"), rand.NewPCG(rand.Uint64(), 0)
+				for i := 0; pb.Next(); i++ {
+					if i%depth == 0 {
+						p.run(func() uint32 { return uint32(random.Uint64() >> 32 * keys >> 32) })
+					}
+				}
+			})
+			after, _ := report.CPUTime()
+			b.ReportMetric(float64(after-before)/float64(b.N), "cpu-ns/op")
 		})
 	}
-	b.Run("plain", measure)
-	b.Run("journal", func(b *testing.B) {
-		// A backlog has every effect encoded and appended, with no reader to compete for the cores.
-		journal.SetBacklog(1 << 20)
-		defer journal.SetBacklog(0)
-		measure(b)
-	})
 }
 
 const listAndStreamCommands = `RPUSH list a b 3 d e f

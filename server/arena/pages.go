@@ -153,11 +153,15 @@ func (p *pageHeap) countClean(first, pages uint32, sign int) {
 	}
 }
 
-// takeIdle removes one dirty run that was not needed since the last Release, of at most a region.
+// keptShare is the part of the pages in use that stays free and resident. Giving back the last scattered
+// runs would break up every huge page for almost nothing.
+const keptShare = 64
+
+// takeIdle removes the longest dirty run, up to a region, unless the rest were needed since the last Release.
 func (p *pageHeap) takeIdle() (first, pages uint32) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for bin := binCount - 1; bin > 0 && p.idle > 0; bin-- {
+	for bin := binCount - 1; bin > 0 && p.idle > p.inUse/keptShare; bin-- {
 		if first = uint32(p.dirty.bins[bin]); first == 0 {
 			continue
 		}

@@ -110,6 +110,7 @@ func (b *batch) parse(input []byte) error {
 		table, parser.MaxBulk = &s.engine.Table.byName, math.MaxInt64
 	}
 	b.requests, b.args, b.keys, b.members = b.requests[:0], b.args[:0], b.keys[:0], b.members[:0]
+	var previous *request
 	for len(input) > 0 && len(b.requests) < maxBatch && len(b.keys) < keyspace.MaxPrefetch {
 		args, size, err := parser.Next(input, b.args)
 		if size == 0 {
@@ -119,21 +120,30 @@ func (b *batch) parse(input []byte) error {
 			s.parser = parser
 			return err
 		}
-		b.requests = append(b.requests, request{args: args[len(b.args):], size: size})
+		b.requests = append(b.requests, request{})
 		r := &b.requests[len(b.requests)-1]
+		r.args, r.size = args[len(b.args):], size
 		if b.args, input = args, input[size:]; len(r.args) == 0 {
 			continue
 		}
-		if r.spec, r.err = table.resolve(r.args); r.err == nil {
-			first := len(b.keys)
-			b.keys = r.spec.locate(r.args, b.keys, &b.keyArgs)
-			if r.keys = b.keys[first:]; r.spec.Members.Step > 0 {
-				b.addMembers(r, first)
-			}
+		if r.repeats(previous) {
+			r.spec = previous.spec
+		} else if r.spec, r.err = table.resolve(r.args); r.err != nil {
+			continue
+		}
+		first := len(b.keys)
+		b.keys, previous = r.spec.locate(r.args, b.keys, &b.keyArgs), r
+		if r.keys = b.keys[first:]; r.spec.Members.Step > 0 {
+			b.addMembers(r, first)
 		}
 	}
 	s.parser = resp.Parser{}
 	return nil
+}
+
+// repeats reports whether a request is of the same command as a valid one, as most in a pipeline are.
+func (r *request) repeats(valid *request) bool {
+	return valid != nil && len(r.args) == len(valid.args) && string(r.args[0]) == string(valid.args[0]) && valid.spec.Container == nil
 }
 
 func (b *batch) addMembers(r *request, key int) {

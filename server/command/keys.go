@@ -159,8 +159,10 @@ func (s *Spec) FixedKeys() (r Range, all bool) {
 // locate appends the keys of a request.
 func (s *Spec) locate(args [][]byte, keys []keyspace.Key, scratch *[]KeyArg) []keyspace.Key {
 	add := func(at int) {
-		keys = append(keys, keyspace.NewKey(args[at]))
-		keys[len(keys)-1].Arg = int32(at)
+		keys = append(keys, keyspace.Key{})
+		k := &keys[len(keys)-1]
+		k.Arg = int32(at)
+		k.Locate(args[at])
 	}
 	if r := s.firstKeys; r.Step > 0 {
 		for at, last := r.First, r.last(len(args)); at <= last; at += r.Step {

@@ -64,7 +64,7 @@ func (ks *Keyspace) Access() Access { return Access{ks: ks} }
 // Enter takes the outer lock shared.
 func (a *Access) Enter() {
 	lanes := a.ks.lanes
-	home := arena.Processor() % len(lanes)
+	home := int(uint32(arena.Processor()) % uint32(len(lanes)))
 	for i := home; ; {
 		if lanes[i].mu.TryLock() {
 			home = i
@@ -137,7 +137,7 @@ func (a *Access) LockAll() *Tx {
 func (a *Access) Lock(db int, keys []Key, write bool) *Tx {
 	tx := a.tx
 	switch {
-	case tx.exclusive || len(keys) == 0:
+	case tx.alone || len(keys) == 0:
 	case len(keys) == 1:
 		p := &a.ks.partitions[keys[0].Partition()]
 		p.mu.Lock()
@@ -207,7 +207,7 @@ func (tx *Tx) unlockPartitions() {
 }
 
 func (tx *Tx) holds(partition int) bool {
-	return tx.exclusive || tx.only == &tx.ks.partitions[partition] || tx.many && tx.held.has(partition)
+	return tx.alone || tx.only == &tx.ks.partitions[partition] || tx.many && tx.held.has(partition)
 }
 
 // visit runs work with one partition locked. The Tx is exclusive or holds no partition.
@@ -216,8 +216,10 @@ func (tx *Tx) visit(partition int, work func()) {
 		work()
 		return
 	}
-	tx.only = &tx.ks.partitions[partition]
-	tx.only.mu.Lock()
+	if !tx.alone {
+		tx.only = &tx.ks.partitions[partition]
+		tx.only.mu.Lock()
+	}
 	work()
 	tx.Commit()
 	tx.serveWaiters()

@@ -19,9 +19,13 @@ type Key struct {
 }
 
 // NewKey locates a name, and keeps the slice.
-func NewKey(name []byte) Key {
-	return Key{Name: name, hash: table.Hash(name), slot: Slot(name)}
+func NewKey(name []byte) (k Key) {
+	k.Locate(name)
+	return k
 }
+
+// Locate is NewKey in place, which spares the hot path a copy that stalls on the fields just stored.
+func (k *Key) Locate(name []byte) { k.Name, k.hash, k.slot = name, table.Hash(name), Slot(name) }
 
 // Slot returns the key's hash slot.
 func (k *Key) Slot() int { return int(k.slot) }

@@ -74,11 +74,15 @@ func New(settings *config.Store, j *journal.Journal) *Keyspace {
 		config: settings, journal: j, partitions: new([Partitions]partition), writes: new(slotWrites),
 		dbs: make([]atomic.Pointer[database], settings.Current().Databases),
 	}
-	// The spare lane lets short commands pass one that was preempted.
-	for id := range runtime.GOMAXPROCS(0) + 1 {
-		ks.lanes = append(ks.lanes, &lane{tx: Tx{ks: ks, lane: id}})
+	// On one core the one lane is lock enough. On more, a spare lets short commands pass one that was preempted.
+	lanes := runtime.GOMAXPROCS(0)
+	if lanes > 1 {
+		lanes++
 	}
-	ks.sole = &Tx{ks: ks, lane: len(ks.lanes), exclusive: true}
+	for id := range lanes {
+		ks.lanes = append(ks.lanes, &lane{tx: Tx{ks: ks, lane: id, alone: lanes == 1}})
+	}
+	ks.sole = &Tx{ks: ks, lane: len(ks.lanes), exclusive: true, alone: true}
 	return ks
 }
 

@@ -21,7 +21,8 @@ type Member struct {
 }
 
 // Prefetcher overlaps the cache misses of a batch of commands. It takes no lock, and whatever it reads
-// is only a hint. The zero value is ready.
+// is only a hint. Each round is issued back to back: a prefetch that misses the TLB holds up what follows,
+// so spreading them through the parser measured slower. The zero value is ready.
 type Prefetcher struct {
 	hashes [MaxPrefetch]uint64
 	items  [MaxPrefetch]arena.Ref
@@ -43,7 +44,7 @@ func (p *Prefetcher) Prefetch(tx *Tx, index int, keys []Key, members []Member) {
 		items[i] = table.HintBucket(db.shardRef(keys[i].Partition()), keys[i].hash)
 	}
 	arena.PrefetchAll(items)
-	if severalCores := len(ks.lanes) > 2; severalCores && !tx.exclusive {
+	if !tx.alone {
 		for i := range keys {
 			arena.PrefetchPointer(&ks.partitions[keys[i].Partition()])
 		}
@@ -74,7 +75,9 @@ func (p *Prefetcher) Prefetch(tx *Tx, index int, keys []Key, members []Member) {
 	if len(lines) > 0 {
 		arena.PrefetchAll(lines)
 		p.prefetchPacks(len(keys))
-		p.prefetchMembers(members, len(keys))
+		if len(members) > 0 {
+			p.prefetchMembers(members, len(keys))
+		}
 	}
 }
 

@@ -17,6 +17,7 @@ type Tx struct {
 	ks        *Keyspace
 	lane      int
 	exclusive bool
+	alone     bool       // no other Tx runs meanwhile, so partitions need no lock
 	only      *partition // the one that is held, or else
 	many      bool       // whether held is
 	held      partitionSet
