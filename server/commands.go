@@ -5,6 +5,7 @@ import (
 	"redkite.dev/redkite/server/command/aclcmd"
 	"redkite.dev/redkite/server/command/bitmapcmd"
 	"redkite.dev/redkite/server/command/bloomcmd"
+	"redkite.dev/redkite/server/command/clustercmd"
 	"redkite.dev/redkite/server/command/configcmd"
 	"redkite.dev/redkite/server/command/conncmd"
 	"redkite.dev/redkite/server/command/geocmd"
@@ -44,6 +45,7 @@ func (s *Server) families() []command.Family {
 		command.Transactions(),
 		conncmd.Family(tracking.New(s.engine)),
 		pubsubcmd.Family(),
+		clustercmd.Family(),
 		tablecmd.Family(),
 		statscmd.Family(s.engine, s.reporter),
 		aclcmd.Family(s.engine),
