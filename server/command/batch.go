@@ -170,8 +170,7 @@ func (b *batch) run() (consumed int) {
 		}
 		consumed += r.size
 		if s.Mailbox.Full() && s.block == nil {
-			s.Mailbox.Collect(&s.Reply.Output)
-			s.access.Tx().ObserveAll()
+			b.collect()
 		}
 		if s.Closing() || s.block != nil || len(b.later) > 0 || s.Reply.Len() >= MaxUnsentReplies || b.failure != nil {
 			break

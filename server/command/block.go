@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"redkite.dev/redkite/server/acl"
 	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/resp"
 	"redkite.dev/redkite/server/types"
@@ -32,6 +33,7 @@ type Wait struct {
 // A block is a command whose reply comes through the session's mailbox.
 type block struct {
 	spec   *Spec
+	silent bool // CLIENT REPLY has turned the reply off
 	waiter keyspace.Waiter
 	timer  *time.Timer
 	alarm  *time.Timer             // for Wait.RetryIn, guarded by the keys' locks
@@ -60,7 +62,8 @@ func (c *Call) Block(wait Wait) error {
 	}
 	s, db := c.Session, c.Tx.DB()
 	args, keys := retain(wait.Args, c.keys)
-	b := &block{spec: c.Spec}
+	b := s.newBlock(c.Spec)
+	c.blocked = true
 	locked := func(work func(*keyspace.Tx)) {
 		s.engine.Keyspace.Access().With(db, keys, func(tx *keyspace.Tx) {
 			if b.waiter.Waiting() {
@@ -82,6 +85,23 @@ func (c *Call) Block(wait Wait) error {
 		b.timer = time.AfterFunc(wait.Timeout, func() { locked(func(tx *keyspace.Tx) { s.interrupt(tx, b, nil) }) })
 	}
 	return nil
+}
+
+func (s *Session) newBlock(spec *Spec) *block {
+	return &block{spec: spec, silent: s.ReplyMode != ReplyOn}
+}
+
+// suspend is the rest of invoke for a call that blocked. It is counted and timed when it ends.
+func (b *batch) suspend(c *Call, taps *[]Tap) {
+	c.blocked = false
+	if s := c.Session; s.Tracking != nil {
+		s.Tracking.Ran(c)
+	}
+	if taps != nil {
+		for _, tap := range *taps {
+			tap.Ran(c, 0, 0)
+		}
+	}
 }
 
 func (b *block) setAlarm(after time.Duration) {
@@ -109,29 +129,38 @@ func retain(args [][]byte, keys []keyspace.Key) ([][]byte, []keyspace.Key) {
 // retry runs in the goroutine of whoever made a key ready, and so leaves the session as it is.
 func (s *Session) retry(b *block, c *Call) (done bool) {
 	c.Reply = &resp.Writer{RESP3: s.Mailbox.RESP3()}
-	var err error
+	counter, err := s.engine.counter(c.Tx, b.spec), c.Refusal(c.Spec.Flags)
 	if denial := s.User.Check(c.Spec.Request(c.Args)); denial != nil {
+		// The session's own goroutine may still be changing what Describe reads.
+		s.logDenial(denial, acl.TopLevel, s.identify(b.spec))
 		err = resp.Error("NOPERM " + denial.Error())
-	} else if err = c.Refusal(c.Spec.Flags); err == nil {
-		err = c.Spec.Run(c)
 	}
-	if err == nil && c.blocked {
+	if err != nil {
+		counter.Rejected++
+		s.finish(b, c.Reply, err)
+		return true
+	}
+	s.Mailbox.Hold() // the pushes that the command causes follow its reply
+	defer s.Mailbox.Release()
+	started := time.Now()
+	if err = c.Spec.Run(c); err == nil && c.blocked {
 		return false
 	}
-	s.finish(c.Tx, b, c.Reply, err)
+	counter.Ended(err)
+	c.record(time.Since(started))
+	s.finish(b, c.Reply, err)
 	return true
 }
 
-func (s *Session) finish(tx *keyspace.Tx, b *block, reply *resp.Writer, err error) {
+func (s *Session) finish(b *block, reply *resp.Writer, err error) {
 	if err != nil {
 		reply.Reset()
 		reply.Error(s.engine.countError(err))
-		if tx != nil {
-			s.engine.counter(tx, b.spec).Failed++
-		}
 	}
 	b.setAlarm(0)
-	s.Mailbox.Post(func(w *resp.Writer) { w.Take(&reply.Output) })
+	if !b.silent {
+		s.Mailbox.Answer(&reply.Output)
+	}
 	reply.Reset()
 	b.done.Store(true)
 	s.link.Wake()
@@ -139,9 +168,10 @@ func (s *Session) finish(tx *keyspace.Tx, b *block, reply *resp.Writer, err erro
 
 func (s *Session) interrupt(tx *keyspace.Tx, b *block, err error) {
 	tx.Unwait(&b.waiter)
+	s.engine.counter(tx, b.spec).Ended(err)
 	reply := &resp.Writer{RESP3: s.Mailbox.RESP3()}
 	reply.NullArray()
-	s.finish(tx, b, reply, err)
+	s.finish(b, reply, err)
 }
 
 // Unblock ends a client's wait with an error or, if that is nil, as its timeout would. It reports whether
@@ -165,7 +195,8 @@ func (s *Session) Unblock(tx *keyspace.Tx, err error) bool {
 func (c *Call) Await(timeout time.Duration, wait func(context.Context, *resp.Writer) error) error {
 	s := c.Session
 	ctx, cancel := context.WithCancelCause(context.Background())
-	b := &block{spec: c.Spec, cancel: cancel}
+	b := s.newBlock(c.Spec)
+	b.cancel = cancel
 	if s.block = b; timeout > 0 {
 		b.timer = time.AfterFunc(timeout, func() { cancel(nil) })
 	}
@@ -177,7 +208,7 @@ func (c *Call) Await(timeout time.Duration, wait func(context.Context, *resp.Wri
 				err = cause
 			}
 			cancel(nil)
-			s.finish(nil, b, reply, err)
+			s.finish(b, reply, err)
 		}()
 	})
 	return nil
@@ -185,6 +216,11 @@ func (c *Call) Await(timeout time.Duration, wait func(context.Context, *resp.Wri
 
 // Blocked reports whether the client waits, for a reply or for a pause to end.
 func (s *Session) Blocked() bool { return s.block != nil && !s.block.done.Load() || s.paused.Load() }
+
+// BlockedWithTimeout reports whether the client waits for a reply that comes by some time.
+func (s *Session) BlockedWithTimeout() bool {
+	return s.block != nil && !s.block.done.Load() && s.block.timer != nil
+}
 
 // resume reports whether the session can run commands.
 func (s *Session) resume() bool {
@@ -197,6 +233,7 @@ func (s *Session) resume() bool {
 	}
 	s.engine.Keyspace.Access().With(0, nil, func(tx *keyspace.Tx) { // others read the field under the exclusive lock
 		s.block = nil
+		s.commands++
 		s.lastActive.Store(tx.Now())
 	})
 	if b.timer != nil {

@@ -83,7 +83,7 @@ func (k *clock) after(c *Call, t timing, replySize int) time.Duration {
 		k.start(k.session, c.Tx)
 		k.advance(c.Tx, now)
 	}
-	k.record(c, now-t.started)
+	c.record(now - t.started)
 	return now - t.started
 }
 
@@ -111,9 +111,11 @@ func (k *clock) share(tx *keyspace.Tx, each time.Duration) {
 	k.run, k.calls = k.run[:0], 0
 }
 
-func (k *clock) record(c *Call, elapsed time.Duration) {
+// record accounts for a call that was timed by itself.
+func (c *Call) record(elapsed time.Duration) {
 	e, settings := c.Engine(), c.Engine().Config.Current()
-	e.counter(c.Tx, c.Spec).Time(1, elapsed, settings.LatencyTracking)
+	counter := e.counter(c.Tx, c.Spec)
+	counter.Time(1, elapsed, settings.LatencyTracking)
 	if c.Session.Role == Primary && c.Session.ID == 0 {
 		return
 	}
@@ -123,7 +125,11 @@ func (k *clock) record(c *Call, elapsed time.Duration) {
 		e.Latency.Record("command", elapsed, settings)
 	}
 	if threshold := settings.SlowlogLogSlowerThan; threshold >= 0 && elapsed >= threshold && c.Spec.Flags&SkipSlowlog == 0 {
-		entry := stats.SlowEntry{At: time.Now(), Elapsed: elapsed, Addr: c.Session.link.Status().Addr, Name: c.Session.Name}
+		entry := stats.SlowEntry{At: time.Now(), Elapsed: elapsed}
+		if c.origin != FromScript {
+			entry.Addr, entry.Name = c.Session.link.Status().Addr, c.Session.Name
+		}
+		counter.Slow.Add(stats.Slow{Calls: 1, Elapsed: elapsed, Longest: elapsed})
 		e.SlowLog.Add(entry, c.Args, settings)
 	}
 }

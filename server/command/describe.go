@@ -51,6 +51,10 @@ func (s *Session) Describe() string {
 	if s.transaction != nil {
 		queued = len(s.transaction.queue)
 	}
+	watched := len(s.watch.Keys())
+	if s.watch.Spoiled() {
+		watched = 0
+	}
 	if s.last != nil {
 		last = s.last.Name
 	}
@@ -65,9 +69,16 @@ func (s *Session) Describe() string {
 		"events=%s cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s io-thread=0 tot-net-in=%d tot-net-out=%d tot-cmds=%d",
 		s.ID, link.Addr, link.LocalAddr, link.FD, s.Name, now.Sub(s.Created)/time.Second, now.Sub(s.LastActive())/time.Second,
 		s.flagLetters(link, trackingFlags), s.DB,
-		s.Subscriber.Count(pubsub.Channel), s.Subscriber.Count(pubsub.Pattern), s.Subscriber.Count(pubsub.Shard), queued, len(s.watch.Keys()),
+		s.Subscriber.Count(pubsub.Channel), s.Subscriber.Count(pubsub.Pattern), s.Subscriber.Count(pubsub.Shard), queued, watched,
 		unread, s.transaction.memory(), min(unsent, 1), unsent, s.Memory(),
 		events, last, s.User.Name(), redirect, protocol, s.LibName, s.LibVersion, link.Received, link.Sent, s.commands)
+}
+
+// identify is the part of Describe that stands still while the client is blocked in a command.
+func (s *Session) identify(blockedIn *Spec) string {
+	link := s.link.Status()
+	return fmt.Sprintf("id=%d addr=%s laddr=%s fd=%d name=%s age=%d flags=b db=%d cmd=%s user=%s lib-name=%s lib-ver=%s",
+		s.ID, link.Addr, link.LocalAddr, link.FD, s.Name, time.Since(s.Created)/time.Second, s.DB, blockedIn.Name, s.User.Name(), s.LibName, s.LibVersion)
 }
 
 func (s *Session) flagLetters(link LinkStatus, tracking string) (letters string) {

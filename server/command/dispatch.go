@@ -15,8 +15,11 @@ var errPaused = errors.New("paused")
 // dispatch answers one request. It returns false if that has to wait, and be sent here again.
 func (b *batch) dispatch(r *request) bool {
 	s := b.session
-	start := len(s.Reply.Bytes)
 	flags, err := b.admit(r)
+	if s.Tracking != nil && s.Mailbox.Full() { // making room may have evicted what the client has cached
+		b.collect()
+	}
+	start := len(s.Reply.Bytes)
 	switch {
 	case err == nil && s.transaction != nil && flags&Unqueued == 0:
 		s.enqueue(r, flags)
@@ -31,6 +34,12 @@ func (b *batch) dispatch(r *request) bool {
 		s.silence(start, flags)
 	}
 	return true
+}
+
+// collect adds what was posted to the replies.
+func (b *batch) collect() {
+	b.session.Mailbox.Collect(&b.session.Reply.Output)
+	b.session.access.Tx().ObserveAll()
 }
 
 // silence drops the reply that starts at an offset, if the client is not to get it.
@@ -68,8 +77,6 @@ func (b *batch) admit(r *request) (Flag, error) {
 		}
 		if spec.Name == "exec" {
 			ofAny, ofAll = flags|t.ofAny, flags&t.ofAll
-		} else if flags&Unqueued == 0 {
-			ofAny |= DenyOOM // the queue itself takes memory
 		}
 	}
 	if !s.User.Free(spec.ID) {
@@ -133,9 +140,13 @@ func (b *batch) authorize(spec *Spec, args [][]byte, origin Origin) *acl.Denial 
 		if origin == FromClient && s.transaction != nil {
 			context = acl.InTransaction
 		}
-		s.engine.ACLLog.Add(*denial, context, s.Describe(), s.engine.Config.Current().ACLLogMaxLen)
+		s.logDenial(denial, context, s.Describe())
 	}
 	return denial
+}
+
+func (s *Session) logDenial(denial *acl.Denial, context acl.Context, client string) {
+	s.engine.ACLLog.Add(*denial, context, client, s.engine.Config.Current().ACLLogMaxLen)
 }
 
 func (e *Engine) counter(tx *keyspace.Tx, spec *Spec) *stats.Command {
@@ -153,6 +164,8 @@ func (b *batch) reject(r *request, err error) {
 	}
 	if s.transaction != nil {
 		s.transaction.spoiled = true
+	} else if s.Tracking != nil {
+		s.Tracking.Rejected()
 	}
 	if r.spec != nil && r.spec.Name == "exec" {
 		err = resp.Error("EXECABORT Transaction discarded because of: " + string(withoutDefaultCode(resp.AsError(err))))
@@ -213,7 +226,9 @@ func (b *batch) execute(r *request, flags Flag) {
 	if err := b.invoke(c, r.size); err != nil {
 		b.fail(c, err)
 	}
-	s.commands++
+	if s.block == nil {
+		s.commands++
+	}
 	s.access.Unlock()
 	if flags&(Admin|Exclusive) != 0 {
 		s.access.Tx().Refresh()
@@ -227,9 +242,11 @@ func (b *batch) invoke(c *Call, requestSize int) error {
 	timing := b.clock.before(c, requestSize, taps != nil)
 	start, replied := len(c.Reply.Bytes), c.Reply.Len()
 	err := c.Spec.Run(c)
-	counter := s.engine.counter(c.Tx, c.Spec)
-	if counter.Calls++; err != nil {
-		counter.Failed++
+	if c.blocked {
+		b.suspend(c, taps)
+		return nil
+	}
+	if s.engine.counter(c.Tx, c.Spec).Ended(err); err != nil {
 		c.Reply.Truncate(start)
 	}
 	if s.Tracking != nil {

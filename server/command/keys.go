@@ -1,6 +1,7 @@
 package command
 
 import (
+	"slices"
 	"strings"
 
 	"redkite.dev/redkite/server/acl"
@@ -131,6 +132,11 @@ func (s *Spec) KeyArgs(args [][]byte, found []KeyArg) []KeyArg {
 		}
 	}
 	return found
+}
+
+// Miscounts reports whether a request gives a number of keys that it cannot have.
+func (s *Spec) Miscounts(args [][]byte) bool {
+	return slices.ContainsFunc(s.Keys, func(k KeySpec) bool { return k.Counted && k.in(args) == Range{} })
 }
 
 // FixedKeys returns the first key, last key and step that COMMAND reports, and whether those are all the keys.

@@ -63,6 +63,8 @@ const (
 type Tracking interface {
 	// Ran is told of each of the client's commands, with its keys still locked.
 	Ran(c *Call)
+	// Rejected is told of each that is refused outside a transaction.
+	Rejected()
 	// Status is what CLIENT LIST shows.
 	Status() (flags string, redirect int64)
 }
@@ -228,9 +230,9 @@ func (s *Session) Closing() bool { return s.closing.Load() }
 // Kill ends the connection of another client at once. The Tx has to be exclusive.
 func (s *Session) Kill(tx *keyspace.Tx) {
 	s.closing.Store(true)
+	s.link.Close()
 	s.Unblock(tx, nil)
 	s.engine.forget(s)
-	s.link.Close()
 }
 
 // Hijack hands the connection to take, in the connection's goroutine, once the replies so far are sent.

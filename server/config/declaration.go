@@ -19,6 +19,7 @@ type declaration struct {
 	section  string // empty for a setting with no meaning here
 
 	restartOnly bool
+	restatable  bool // CONFIG SET takes the value that it has, even if restartOnly
 	protected   bool // CONFIG SET needs enable-protected-configs
 	hidden      bool // CONFIG GET finds it only by its exact name
 	secret      bool
@@ -66,6 +67,9 @@ func live[T any](t *table, field *T, names, initial string, x syntax[T], doc str
 	}
 	return d
 }
+
+// notInRedis is for a fixed setting that a tool which writes back all of CONFIG GET * cannot know to leave out.
+func (d *declaration) notInRedis() *declaration { d.restatable = true; return d }
 
 // fixed declares a setting that only a restart can change.
 func fixed[T any](t *table, field *T, names, initial string, x syntax[T], doc string) *declaration {

@@ -84,7 +84,7 @@ func (st *Store) SetIf(allow func(Description) error, pairs ...string) error {
 		t := declare(next)
 		seen := map[string]bool{}
 		for pair := range slices.Chunk(pairs, 2) {
-			if err := mayChange(t.find(pair[0]), allow); err != nil {
+			if err := mayChange(t.find(pair[0]), pair[1], allow); err != nil {
 				return &SetError{Name: pair[0], Err: err}
 			}
 			name := strings.ToLower(pair[0])
@@ -106,14 +106,14 @@ func (st *Store) SetIf(allow func(Description) error, pairs ...string) error {
 	return err
 }
 
-func mayChange(d *declaration, allow func(Description) error) error {
+func mayChange(d *declaration, value string, allow func(Description) error) error {
 	if d == nil {
 		return ErrUnknown
 	}
 	if err := allow(d.describe()); err != nil {
 		return err
 	}
-	if d.restartOnly {
+	if d.restartOnly && (!d.restatable || value != d.get()) {
 		return ErrRestartOnly
 	}
 	return nil

@@ -19,6 +19,7 @@ const (
 	flagLongString  = 1 << 4
 	flagEdited      = 1 << 5 // a string that was changed in place, which OBJECT ENCODING calls raw
 	flagTimedValue  = 1 << 6 // parts of the value have deadlines
+	flagFloat       = 1 << 6 // the same bit in a string: it is text, even if it spells an integer
 	flagParity      = 1 << 7
 	flagBits        = 8
 	flagMask        = 1<<flagBits - 1
@@ -105,6 +106,9 @@ func (e Entry) Bytes() []byte {
 
 // Edited reports whether a string was changed in place since it was set.
 func (e Entry) Edited() bool { return e.has(flagEdited) }
+
+// IsFloat reports whether a string was last set by Tx.ReplaceFloat.
+func (e Entry) IsFloat() bool { return e.has(flagFloat) }
 
 // Size returns the bytes that the key takes, estimated from that many of its elements; zero means all.
 func (e Entry) Size(k *Key, samples int) int {

@@ -45,7 +45,7 @@ func (s *shard) countTimed(e Entry, sign int64) {
 			s.expiry.note(deadline)
 		}
 	}
-	if e.has(flagTimedValue) {
+	if e.HasFieldDeadlines() {
 		if s.timedValues += sign; sign > 0 {
 			s.expiry.note(1) // the next pass finds out when
 		}

@@ -28,10 +28,10 @@ func (tx *Tx) FieldClock() int64 {
 }
 
 // HasFieldDeadlines reports whether the value is a hash in which some field has a deadline.
-func (e Entry) HasFieldDeadlines() bool { return e.has(flagTimedValue) }
+func (e Entry) HasFieldDeadlines() bool { return e.has(flagTimedValue) && e.has(typeMask) }
 
 func (e Entry) firstFieldDeadline() int64 {
-	if !e.has(flagTimedValue) {
+	if !e.HasFieldDeadlines() {
 		return NoDeadline
 	}
 	return hash.At(e.Root()).Earliest()

@@ -25,7 +25,8 @@ func (ks *Keyspace) LazyFree() (pending, done int64) {
 	return ks.freeing.pending.Load(), ks.freeing.done.Load()
 }
 
-// CountCollected counts as freed in the background some objects that are left to Go's collector.
+// CountCollected counts as freed in the background some objects that the caller frees with no lock held,
+// or leaves to Go's collector.
 func (ks *Keyspace) CountCollected(objects int) { ks.freeing.done.Add(int64(objects)) }
 
 func (f *freeing) later(objects int64, free func()) {
@@ -93,6 +94,14 @@ func (g Garbage) Free() {
 	for _, db := range g.dbs {
 		db.free()
 	}
+}
+
+// Keys returns the number of keys in it.
+func (g Garbage) Keys() (n int) {
+	for _, db := range g.dbs {
+		n += int(db.keys())
+	}
+	return n
 }
 
 // FreeLater frees it in the background.

@@ -132,14 +132,19 @@ func (tx *Tx) PutAllocated(k *Key, data arena.Ref, length int, deadline int64) E
 }
 
 // ReplaceString gives a string from Write another value, and keeps its deadline.
-func (tx *Tx) ReplaceString(k *Key, e Entry, value []byte) {
+func (tx *Tx) ReplaceString(k *Key, e Entry, value []byte) Entry {
 	if e == 0 {
-		tx.PutString(k, value, NoDeadline)
-		return
+		return tx.PutString(k, value, NoDeadline)
 	}
+	*e.header() &^= flagEdited | flagFloat
 	e = tx.resizeString(k, e, len(value))
-	*e.header() &^= flagEdited
 	copy(e.Bytes(), value)
+	return e
+}
+
+// ReplaceFloat is ReplaceString for the result of floating-point arithmetic.
+func (tx *Tx) ReplaceFloat(k *Key, e Entry, value []byte) {
+	*tx.ReplaceString(k, e, value).header() |= flagFloat
 }
 
 // EditString returns the bytes of a string from Write to be changed in place, after cutting it or

@@ -95,7 +95,14 @@ func (s *Sockets) apply(old, next *config.Settings) error {
 	if !slices.Equal(old.Bind, next.Bind) {
 		return &config.SetError{Name: "bind", Err: errors.New("Failed to bind to specified addresses.")} //nolint:staticcheck // Redis's text
 	}
-	return errors.New("Unable to listen on this port. Check server logs.") //nolint:staticcheck // Redis's text
+	err = errors.New("Unable to listen on this port. Check server logs.") //nolint:staticcheck // Redis's text
+	switch {
+	case old.Port != next.Port:
+		return &config.SetError{Name: "port", Err: err}
+	case old.TLSPort != next.TLSPort:
+		return &config.SetError{Name: "tls-port", Err: err}
+	}
+	return err
 }
 
 func (s *Sockets) change(settings *config.Settings, primary bool) error {

@@ -21,6 +21,7 @@ type Mailbox struct {
 
 	mu     sync.Mutex
 	posted *resp.Writer
+	held   *resp.Writer // between Hold and Release
 	closed bool
 }
 
@@ -34,19 +35,58 @@ func (m *Mailbox) SetRESP3(on bool) { m.resp3.Store(on) }
 func (m *Mailbox) RESP3() bool { return m.resp3.Load() }
 
 // Post has write add whole replies, and reports false if the client has gone.
-func (m *Mailbox) Post(write func(*resp.Writer)) bool {
+func (m *Mailbox) Post(write func(*resp.Writer)) bool { return m.post(write, false) }
+
+// Answer posts a reply ahead of what is held, and leaves it empty.
+func (m *Mailbox) Answer(reply *resp.Output) { m.post(func(w *resp.Writer) { w.Take(reply) }, true) }
+
+// Hold keeps back what is posted from now on, until Release.
+func (m *Mailbox) Hold() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.held = buffers.Get().(*resp.Writer)
+}
+
+// Release posts what was held.
+func (m *Mailbox) Release() {
+	m.mu.Lock()
+	held := m.held
+	m.held = nil
+	if held.Len() > 0 && !m.closed {
+		m.open().Take(&held.Output)
+		defer m.wake()
+	}
+	m.mu.Unlock()
+	recycle(held)
+}
+
+func (m *Mailbox) open() *resp.Writer {
+	if m.posted == nil {
+		m.posted = buffers.Get().(*resp.Writer)
+		m.full.Store(true)
+	}
+	return m.posted
+}
+
+func recycle(w *resp.Writer) {
+	if w.Reset(); cap(w.Bytes) <= maxKeptBuffer {
+		buffers.Put(w)
+	}
+}
+
+func (m *Mailbox) post(write func(*resp.Writer), pastHeld bool) bool {
 	m.mu.Lock()
 	if m.closed {
 		m.mu.Unlock()
 		return false
 	}
-	first := m.posted == nil
-	if first {
-		m.posted = buffers.Get().(*resp.Writer)
-		m.full.Store(true)
+	w, first := m.held, false
+	if w == nil || pastHeld {
+		first = m.posted == nil
+		w = m.open()
 	}
-	m.posted.RESP3 = m.RESP3()
-	write(m.posted)
+	w.RESP3 = m.RESP3()
+	write(w)
 	m.mu.Unlock()
 	if first {
 		m.wake()
@@ -75,9 +115,8 @@ func (m *Mailbox) Collect(out *resp.Output) {
 	m.full.Store(false)
 	m.mu.Unlock()
 	if posted != nil {
-		if out.Take(&posted.Output); cap(posted.Bytes) <= maxKeptBuffer {
-			buffers.Put(posted)
-		}
+		out.Take(&posted.Output)
+		recycle(posted)
 	}
 }
 

@@ -108,7 +108,7 @@ func (r *Reporter) server(tx *keyspace.Tx, s *info.Section) {
 }
 
 func (r *Reporter) clients(tx *keyspace.Tx, s *info.Section) {
-	var connected, blocked, tracking, subscribed, watching int
+	var connected, blocked, tracking, subscribed, watching, timed int
 	var maxUnread, maxUnsent int64
 	count := func(n *int, holds bool) {
 		if holds {
@@ -118,6 +118,7 @@ func (r *Reporter) clients(tx *keyspace.Tx, s *info.Section) {
 	for _, session := range r.engine.Sessions() {
 		count(&connected, session.Role != command.Replica)
 		count(&blocked, session.Blocked())
+		count(&timed, session.BlockedWithTimeout())
 		count(&tracking, session.Tracking != nil)
 		count(&subscribed, session.Subscriber.Any())
 		count(&watching, session.Watching())
@@ -134,6 +135,7 @@ func (r *Reporter) clients(tx *keyspace.Tx, s *info.Section) {
 	s.Int("tracking_clients", tracking)
 	s.Int("pubsub_clients", subscribed)
 	s.Int("watching_clients", watching)
+	s.Int("clients_in_timeout_table", timed)
 	s.Int("total_watched_keys", watched)
 	s.Int("total_blocking_keys", awaited)
 	s.Int("total_blocking_keys_on_nokey", awaitedToDelete)
@@ -182,9 +184,14 @@ func micros(d time.Duration) float64 { return float64(d) / float64(time.Microsec
 
 func (r *Reporter) commands(tx *keyspace.Tx, s *info.Section) {
 	for id, c := range r.engine.CommandStats(tx) {
+		slow := ""
+		if c.Slow.Calls > 0 {
+			slow = fmt.Sprintf(",slowlog_count=%d,slowlog_time_ms_sum=%.2f,slowlog_time_ms_max=%.2f",
+				c.Slow.Calls, micros(c.Slow.Elapsed)/1000, micros(c.Slow.Longest)/1000)
+		}
 		if c.Calls+c.Rejected+c.Failed > 0 {
-			s.Textf("cmdstat_"+r.engine.Table.All()[id].Name, "calls=%d,usec=%d,usec_per_call=%.2f,rejected_calls=%d,failed_calls=%d",
-				c.Calls, c.Elapsed.Microseconds(), micros(c.Elapsed)/float64(max(c.Calls, 1)), c.Rejected, c.Failed)
+			s.Textf("cmdstat_"+r.engine.Table.All()[id].Name, "calls=%d,usec=%d,usec_per_call=%.2f,rejected_calls=%d,failed_calls=%d%s",
+				c.Calls, c.Elapsed.Microseconds(), micros(c.Elapsed)/float64(max(c.Calls, 1)), c.Rejected, c.Failed, slow)
 		}
 	}
 }

@@ -15,6 +15,25 @@ type Command struct {
 	Elapsed                 time.Duration
 	// Latencies is nil until a call is tracked.
 	Latencies *Histogram
+	Slow      Slow
+}
+
+// Slow sums up calls that reached the slow log.
+type Slow struct {
+	Calls            int64
+	Elapsed, Longest time.Duration
+}
+
+// Add adds other's calls.
+func (s *Slow) Add(other Slow) {
+	*s = Slow{s.Calls + other.Calls, s.Elapsed + other.Elapsed, max(s.Longest, other.Longest)}
+}
+
+// Ended counts a call.
+func (c *Command) Ended(err error) {
+	if c.Calls++; err != nil {
+		c.Failed++
+	}
 }
 
 // Time records that some calls each took this long.
@@ -30,6 +49,7 @@ func (c *Command) Time(calls int64, each time.Duration, track bool) {
 // Add adds other's counts.
 func (c *Command) Add(other *Command) {
 	c.Calls, c.Rejected, c.Failed = c.Calls+other.Calls, c.Rejected+other.Rejected, c.Failed+other.Failed
+	c.Slow.Add(other.Slow)
 	if c.Elapsed += other.Elapsed; other.Latencies != nil {
 		if c.Latencies == nil {
 			c.Latencies = new(Histogram)

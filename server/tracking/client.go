@@ -134,10 +134,13 @@ func (c *Client) Ran(call *command.Call) {
 			call.Later(c.table.shrink)
 		}
 	}
-	if c.Caching && call.Origin() == command.FromClient && !c.session.InTransaction() && call.Spec.Name != "client|caching" {
+	if c.Caching && call.Origin() == command.FromClient && !c.session.InTransaction() && !strings.HasPrefix(call.Spec.Name, "client|") {
 		c.Caching = false
 	}
 }
+
+// Rejected uses up CLIENT CACHING's exception.
+func (c *Client) Rejected() { c.Caching = false }
 
 // Broken reports whether the client that invalidations are redirected to was found to have gone.
 func (c *Client) Broken() bool { return c.broken.Load() }

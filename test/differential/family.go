@@ -146,22 +146,23 @@ type Mix struct {
 	Valkey bool
 	Config []string
 
-	prelude  [][]string
-	own      []*line // each as often as its weight
-	borrowed []*line
+	observable bool
+	prelude    [][]string
+	own        []*line // each as often as its weight
+	borrowed   []*line
 }
 
 // Mixes returns a mix for each family, and one named "mixed" that has the lines of all.
 func Mixes(families []Family) ([]*Mix, error) {
 	var mixes []*Mix
 	var shared []*line
-	mixed := &Mix{Name: "mixed"}
+	mixed := &Mix{Name: "mixed", observable: true}
 	for _, f := range families {
 		lines, err := f.lines()
 		if err != nil {
 			return nil, err
 		}
-		mix := &Mix{Name: f.Name, Valkey: f.Valkey, Config: strings.Fields(f.Config), prelude: f.Prelude}
+		mix := &Mix{Name: f.Name, Valkey: f.Valkey, Config: strings.Fields(f.Config), prelude: f.Prelude, observable: !f.Valkey && !f.Apart}
 		for _, l := range lines {
 			mix.own = append(mix.own, slices.Repeat([]*line{l}, l.weight)...)
 			if l.shared && !f.Valkey {

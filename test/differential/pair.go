@@ -161,5 +161,6 @@ func (e Exchange) check(rules []Rule) error {
 	if agree(e, rules) {
 		return nil
 	}
+	e = e.normalized(rules)
 	return &Difference{e.Args, e.Got, e.Want}
 }

@@ -44,17 +44,20 @@ func (s step) String() string {
 type round struct {
 	resp3     bool
 	encodings bool
+	observed  bool
 	prelude   [][]string
 	steps     []step
 }
 
 // round derives everything from the seed. Of four seeds in a row, two use each protocol, and two restart from a
-// snapshot with a short journal after it where the others restart from the journal alone.
+// snapshot with a short journal after it where the others restart from the journal alone, and two have an observer.
 func (m *Mix) round(seed uint64) round {
-	r := round{resp3: seed%2 == 0, encodings: !m.Valkey, prelude: m.prelude}
+	r := round{resp3: seed%2 == 0, encodings: !m.Valkey, observed: m.observable && seed%4%3 != 0, prelude: m.prelude}
 	rng := rand.New(rand.NewPCG(seed, 0))
 	for i := 1; i <= roundCommands; i++ {
-		r.steps = append(r.steps, m.draw(rng))
+		if s := m.draw(rng); !r.observed || !toldDifferently.MatchString(client.Join(s.args)) {
+			r.steps = append(r.steps, s)
+		}
 		if i%keyspaceStride == 0 {
 			r.steps = append(r.steps, step{action: checkKeyspace})
 		}
@@ -124,6 +127,13 @@ func (p *Pair) play(r round) (int, error) {
 			return 0, err
 		}
 	}
+	var watcher *observer
+	if r.observed {
+		if watcher, err = p.observe(); err != nil {
+			return 0, err
+		}
+		defer watcher.close()
+	}
 	p.slowest = 0
 	for i, s := range r.steps {
 		switch s.action {
@@ -137,7 +147,9 @@ func (p *Pair) play(r round) (int, error) {
 				err = p.compareKeyspace(false)
 			}
 		default:
-			_, err = conn.compare(s.rules, s.args...)
+			if _, err = conn.compare(s.rules, s.args...); err == nil && r.observed {
+				err = watcher.compare(s)
+			}
 		}
 		if err != nil {
 			return i + 1, err

@@ -15,20 +15,25 @@ import (
 type Rule struct {
 	Normalize func(client.Reply) client.Reply
 	Judge     func(Exchange) bool
+	// Writes is set if the judge changes a server's data.
+	Writes bool
 }
 
 // Rules are rules by the name that a line uses.
 type Rules map[string]Rule
 
-// commonRules is the list of all that may differ. findRule adds "mask:A,B".
+// commonRules is the list of all that may differ. findRule adds "mask:A,B" and "fields:A,B".
 var commonRules = Rules{
 	// Unspecified order.
 	"unordered":       {Normalize: sortElems},
 	"unordered-pairs": {Normalize: sortPairs},
 	"unordered-deep":  {Normalize: func(r client.Reply) client.Reply { return Rewrite(r, sortElems) }},
 	// Identity: ids, addresses, sizes, and texts that are each server's own.
-	"shape": {Normalize: shape},
-	"kind":  {Normalize: func(r client.Reply) client.Reply { return client.Reply{Kind: r.Kind, Nil: r.Nil} }},
+	"shape":        {Normalize: shape},
+	"kind":         {Normalize: func(r client.Reply) client.Reply { return client.Reply{Kind: r.Kind, Nil: r.Nil} }},
+	"client-lines": replacing(clientIdentity, "$1"),
+	"monitor-line": replacing(monitorOrigin, "$1"),
+	"slowlog":      {Normalize: slowlogEntries},
 	// In Redis a string's encoding also tells its history: which command wrote it, and under what name.
 	"encoding": {Normalize: anyStringEncoding},
 	// Time.
@@ -39,15 +44,18 @@ var commonRules = Rules{
 	"scan": {Judge: sameFullScan},
 	// Randomness.
 	"sample":    {Judge: validSample},
-	"spop":      {Judge: popTheSame},
+	"spop":      {Judge: popTheSame, Writes: true},
 	"randomkey": {Judge: func(e Exchange) bool { return sameShape(e) && e.Oracle("EXISTS", e.Got.Text).Int() == 1 }},
 	// The last digits of trigonometry.
 	"float": {Judge: nearFloats},
 }
 
 func findRule(name string, own Rules) (Rule, error) {
-	if fields, ok := strings.CutPrefix(name, "mask:"); ok {
-		return mask(strings.Split(fields, ",")...), nil
+	switch kind, list, _ := strings.Cut(name, ":"); kind {
+	case "mask":
+		return mask(strings.Split(list, ",")...), nil
+	case "fields":
+		return fields(strings.Split(list, ",")...), nil
 	}
 	for _, rules := range []Rules{own, commonRules} {
 		if rule, ok := rules[name]; ok {
@@ -67,14 +75,20 @@ func agree(e Exchange, rules []Rule) bool {
 	}
 	judge := func(e Exchange) bool { return e.Got.String() == e.Want.String() }
 	for _, rule := range rules {
-		if rule.Normalize != nil {
-			e.Got, e.Want = rule.Normalize(e.Got), rule.Normalize(e.Want)
-		}
 		if rule.Judge != nil {
 			judge = rule.Judge
 		}
 	}
-	return judge(e)
+	return judge(e.normalized(rules))
+}
+
+func (e Exchange) normalized(rules []Rule) Exchange {
+	for _, rule := range rules {
+		if rule.Normalize != nil && e.Got.Err() == nil && e.Want.Err() == nil {
+			e.Got, e.Want = rule.Normalize(e.Got), rule.Normalize(e.Want)
+		}
+	}
+	return e
 }
 
 // Rewrite returns a copy of a reply with change applied to each part, innermost first.

@@ -108,10 +108,6 @@ func TestSurfaceIsDeclared(t *testing.T) {
 	subject, redis, valkey := connect(subjectProgram), connect(servers.Redis), connect(servers.Valkey)
 	surface := readSurface(t)
 	for _, name := range surface.served() {
-		if surface["command|info"].pending {
-			subject.Must("ACL", "SETUSER", "probe", "+"+name) // An ACL rule can name only what is declared.
-			continue
-		}
 		got, want := subject.Must("COMMAND", "INFO", name).Elems[0], redis.Must("COMMAND", "INFO", name).Elems[0]
 		if want.Nil {
 			if subjectProgram.Name == servers.Redis.Name {
@@ -128,7 +124,7 @@ func TestSurfaceIsDeclared(t *testing.T) {
 				t.Errorf("%s: %s\n   got %s\n  want %s", name, part, g, w)
 			}
 		}
-		if container, ok := strings.CutSuffix(name, "|help"); ok {
+		if container, ok := strings.CutSuffix(name, "|help"); ok && container != "cluster" { // which a standalone server refuses
 			help := must(subject.Do(container, "HELP"))(t)
 			if len(help.Elems) < 2 || help.Elems[0].Kind != client.Status {
 				t.Errorf("%s HELP gives %.200s, want lines of help", container, help)
@@ -145,4 +141,22 @@ func withoutNotes(r client.Reply) client.Reply {
 		}
 		return part
 	})
+}
+
+func TestKeysAreFoundAsRedisFindsThem(t *testing.T) {
+	t.Parallel()
+	subject, oracle := programs(false)
+	conn := must(StartPair(t, subject, oracle).dial(true))(t)
+	defer conn.close()
+	failed := map[string]bool{}
+	for _, mix := range must(Mixes(families))(t) {
+		for i, args := range mix.Commands() {
+			if name := names(args)[0]; i%5 == 0 && !mix.Valkey && mix.Name != "mixed" && !failed[name] {
+				if _, err := conn.compare(nil, append([]string{"COMMAND", "GETKEYSANDFLAGS"}, args...)...); err != nil {
+					failed[name] = true
+					t.Error(err)
+				}
+			}
+		}
+	}
 }

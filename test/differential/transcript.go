@@ -169,10 +169,18 @@ func (s *Stage) Run(c *Case) error {
 	if _, err := s.control.compare(nil, "FLUSHALL"); err != nil {
 		return err
 	}
+	var failures []error
 	for _, m := range c.moves {
 		if err := s.play(m); err != nil {
-			return fmt.Errorf("line %d: %w", m.lineNumber, err)
+			failures = append(failures, fmt.Errorf("line %d: %w", m.lineNumber, err))
+			// While both servers answer, the case goes on to the lines that undo its settings.
+			if d, ok := errors.AsType[*Difference](err); !ok || strings.HasPrefix(d.Got.Text, "(") || strings.HasPrefix(d.Want.Text, "(") {
+				break
+			}
 		}
+	}
+	if failures != nil {
+		return errors.Join(failures...)
 	}
 	for name, conn := range s.conns {
 		if s.listening[name] {

@@ -90,7 +90,7 @@ func categories(c *command.Call) error {
 func dryRun(c *command.Call) error {
 	user, args := c.Engine().Users.User(string(c.Args[2])), c.Args[3:]
 	if user == nil {
-		return resp.Errorf("ERR User '%s' not found", command.Excerpt(c.Args[2], excerptLimit))
+		return resp.Errorf("ERR User '%s' not found", command.Excerpt(c.Args[2], len(c.Args[2])))
 	}
 	spec, err := c.Engine().Table.Resolve(args)
 	if spec == nil {

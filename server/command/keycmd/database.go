@@ -40,7 +40,9 @@ func flush(c *command.Call, db int) error {
 	if garbage := c.Tx.Flush(db); async {
 		garbage.FreeLater()
 	} else {
-		c.Later(garbage.Free)
+		if c.Later(garbage.Free); c.MayBlock() { // which is when Redis frees them in the background
+			c.Tx.Keyspace().CountCollected(garbage.Keys())
+		}
 	}
 	c.EmitAsIs()
 	c.Reply.OK()

@@ -15,7 +15,8 @@ func objects() []command.Spec {
 	sub := func(name, summary string, describe func(*command.Call, keyspace.Entry) error) command.Spec {
 		return command.Spec{Name: name, Arity: 3, Flags: command.ReadOnly, ACL: acl.Keyspace, Keys: command.Key(2, command.RO),
 			Tips: "nondeterministic_output", Syntax: "key", Summary: summary, Run: func(c *command.Call) error {
-				if e := c.Tx.Inspect(c.Key(2)); e != 0 {
+				e := c.Tx.Peek(c.Key(2))
+				if c.Tx.CountLookup(e); e != 0 {
 					return describe(c, e)
 				}
 				c.Reply.Null()
@@ -41,7 +42,7 @@ func encoding(c *command.Call, e keyspace.Entry) error {
 		return nil
 	}
 	switch _, isInt := numeric.ParseInt(e.Bytes()); {
-	case isInt && !e.Edited():
+	case isInt && !e.Edited() && !e.IsFloat():
 		c.Reply.Text("int")
 	case len(c.Args[2])+len(e.Bytes()) <= maxEmbedded && !e.Edited():
 		c.Reply.Text("embstr")

@@ -35,7 +35,7 @@ func startMonitor(c *command.Call) error {
 type watcher struct{ session *command.Session }
 
 func (m watcher) Ran(c *command.Call, _ time.Duration, _ int) {
-	if c.Spec.Flags&(command.Admin|command.SkipMonitor) == 0 {
+	if c.Spec.Flags&(command.Admin|command.SkipMonitor) == 0 && m.session.Monitor { // RESET has just ended it otherwise
 		m.Starting(c)
 	}
 }

@@ -23,7 +23,7 @@ func comparers() []command.Spec {
 			Keys: command.Key(1, command.RW|command.Delete|command.VariableFlags), KeyFlagsFor: delexKeyFlags,
 			Syntax: "key [" + comparisonSyntax + "]", Summary: "Deletes a key, if its string passes a comparison."},
 		{Name: "delifeq", Arity: 3, Flags: command.Write | command.Fast, ACL: acl.String,
-			Keys:   command.Key(1, command.RM|command.Access|command.Delete),
+			Keys:   command.Key(1, command.RM|command.Delete),
 			Run:    func(c *command.Call) error { return deleteIf(c, ifEqual) },
 			Syntax: "key value", Summary: "Deletes a key that holds a given string."},
 		{Name: "lcs", Arity: -3, Flags: command.ReadOnly, ACL: acl.String, Run: lcs,

@@ -99,7 +99,7 @@ func incrbyfloat(c *command.Call) error {
 		return command.ErrNotFinite
 	}
 	k, text := c.Key(1), sum.Append(make([]byte, 0, 64))
-	c.Tx.ReplaceString(k, e, text)
+	c.Tx.ReplaceFloat(k, e, text)
 	c.Tx.Changed(k, config.EventString, "incrbyfloat")
 	c.Tx.Emit("SET").Bytes(k.Name, text).Text("KEEPTTL")
 	c.Reply.Bulk(text)

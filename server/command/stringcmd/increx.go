@@ -208,7 +208,14 @@ func (in *increment) store(c *command.Call, e keyspace.Entry, value []byte, dead
 	case !expires && !in.persist:
 		deadline = old
 	}
-	c.Tx.PutString(k, value, deadline)
+	if event == "incrbyfloat" {
+		c.Tx.ReplaceFloat(k, e, value)
+	} else {
+		c.Tx.ReplaceString(k, e, value)
+	}
+	if deadline != old {
+		c.Tx.SetDeadline(k, deadline)
+	}
 	c.Tx.Changed(k, config.EventString, event)
 	if expires {
 		c.Tx.Notify(k, config.EventGeneric, "expire")

@@ -79,7 +79,7 @@ func setWith(c *command.Call, valueArg int, o *options) error {
 	switch {
 	case o.get:
 		old, err = c.Read(1, types.String)
-	case o.comparison != always:
+	case o.comparison != always && o.existence != ifMissing:
 		old, err = c.Write(1, types.String)
 	case o.existence != always:
 		old = c.Tx.Write(k)

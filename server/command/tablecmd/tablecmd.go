@@ -86,7 +86,7 @@ func getKeys(withFlags bool) command.Handler {
 			return resp.Error("ERR Invalid number of arguments specified for command")
 		}
 		keys := spec.KeyArgs(args, nil)
-		if len(keys) == 0 && spec.Flags&command.NoMandatoryKeys == 0 {
+		if (len(keys) == 0 || spec.Miscounts(args)) && spec.Flags&command.NoMandatoryKeys == 0 {
 			return resp.Error("ERR Invalid arguments specified for command")
 		}
 		c.Reply.Array(len(keys))
