@@ -1,6 +1,8 @@
 package server
 
 import (
+	"slices"
+
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/command/aclcmd"
 	"redkite.dev/redkite/server/command/bitmapcmd"
@@ -15,6 +17,7 @@ import (
 	"redkite.dev/redkite/server/command/listcmd"
 	"redkite.dev/redkite/server/command/persistcmd"
 	"redkite.dev/redkite/server/command/pubsubcmd"
+	"redkite.dev/redkite/server/command/replcmd"
 	"redkite.dev/redkite/server/command/servercmd"
 	"redkite.dev/redkite/server/command/setcmd"
 	"redkite.dev/redkite/server/command/sortcmd"
@@ -28,7 +31,7 @@ import (
 
 // families lists every command that the server has.
 func (s *Server) families() []command.Family {
-	return append(persistcmd.Families(s.store),
+	return append(slices.Concat(persistcmd.Families(s.store, s.replication), replcmd.Families(s.replication)),
 		stringcmd.Family(),
 		listcmd.Family(),
 		streamcmd.Family(),

@@ -2,6 +2,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -20,24 +21,28 @@ import (
 	"redkite.dev/redkite/server/metrics"
 	"redkite.dev/redkite/server/network"
 	"redkite.dev/redkite/server/persist"
+	"redkite.dev/redkite/server/replication"
 	"redkite.dev/redkite/server/report"
 	"redkite.dev/redkite/server/vfs"
 )
 
 // Server is one server. A process may hold several.
 type Server struct {
-	settings  *config.Store
-	log       *slog.Logger
-	engine    *command.Engine
-	clients   *network.Clients
-	reporter  *report.Reporter
-	scripting *scriptcmd.Scripting
-	store     *persist.Store
+	settings    *config.Store
+	log         *slog.Logger
+	engine      *command.Engine
+	clients     *network.Clients
+	reporter    *report.Reporter
+	scripting   *scriptcmd.Scripting
+	store       *persist.Store
+	replication *replication.Node
 
 	// unready says why the server does not serve, or is nil.
 	unready  atomic.Pointer[string]
 	stopping sync.Mutex
 	stopped  chan struct{}
+	// abort calls off a shutdown that waits for replicas.
+	abort atomic.Pointer[context.CancelCauseFunc]
 }
 
 // New builds a server that has claimed its directory, and has not opened a socket or a file yet.
@@ -54,6 +59,7 @@ func New(settings *config.Store, log *slog.Logger) (*Server, error) {
 	if s.store, err = persist.New(s.engine, vfs.OS{}, log, s.scripting); err != nil {
 		return nil, err
 	}
+	s.replication = replication.New(s.engine, s.store, s.scripting, log)
 	return s, s.engine.Declare(s.families()...)
 }
 
@@ -70,7 +76,7 @@ func (s *Server) Run(ready func()) (err error) {
 	if err != nil {
 		return err
 	}
-	probes, err := metrics.Serve(s.engine, s.unready.Load, s.log)
+	probes, err := metrics.Serve(s.engine, func() *string { return cmp.Or(s.unready.Load(), s.replication.Unready()) }, s.log)
 	if err != nil {
 		return err
 	}
@@ -81,6 +87,7 @@ func (s *Server) Run(ready func()) (err error) {
 	}
 	defer s.clients.Close()
 	defer sockets.Close()
+	s.replication.Open(replication.Host{ClientTLS: certificates.Client, SetPrimary: sockets.SetPrimary})
 
 	go s.engine.Keyspace.Run(ctx)
 	go s.keepHouse(ctx)
@@ -88,7 +95,9 @@ func (s *Server) Run(ready func()) (err error) {
 		return err
 	}
 	go s.store.Run(ctx)
-	if err := sockets.SetPrimary(true); err != nil {
+	go s.replication.Run(ctx)
+	s.engine.Keyspace.Access().Exclusively(func(tx *keyspace.Tx) { err = sockets.SetPrimary(!tx.Following()) })
+	if err != nil {
 		return err
 	}
 	s.unready.Store(nil)

@@ -2,12 +2,16 @@ package server
 
 import (
 	"context"
+	"errors"
 
 	"redkite.dev/redkite/server/config"
 )
 
 // Shutdown has Run return. If it fails, the server goes on.
 func (s *Server) Shutdown(flags config.ShutdownFlags) error {
+	if abort := s.abort.Load(); abort != nil && flags&config.ShutdownNow != 0 {
+		(*abort)(errOvertaken)
+	}
 	s.stopping.Lock()
 	defer s.stopping.Unlock()
 	select {
@@ -16,9 +20,16 @@ func (s *Server) Shutdown(flags config.ShutdownFlags) error {
 	default:
 	}
 	s.log.Info("shutting down")
+	if flags&config.ShutdownNow == 0 {
+		if err := s.awaitReplicas(); err != nil {
+			return err
+		}
+	}
+	s.replication.AbandonCopies()
 	if err := s.store.PrepareShutdown(context.Background(), flags); err != nil {
 		s.log.Error("Cannot save the data before shutting down", "error", err)
 		if flags&config.ShutdownForce == 0 {
+			s.replication.Undrain()
 			return err
 		}
 	}
@@ -27,5 +38,28 @@ func (s *Server) Shutdown(flags config.ShutdownFlags) error {
 	return nil
 }
 
-// AbortShutdown reports false: a shutdown waits for nothing that could be called off.
-func (s *Server) AbortShutdown() bool { return false }
+var (
+	errAborted   = errors.New("called off by SHUTDOWN ABORT")
+	errOvertaken = errors.New("overtaken by SHUTDOWN NOW")
+)
+
+func (s *Server) awaitReplicas() error {
+	ctx, abort := context.WithCancelCause(context.Background())
+	defer abort(nil)
+	s.abort.Store(&abort)
+	err := s.replication.Drain(ctx)
+	if s.abort.Swap(nil) == nil && err == nil { // called off at the last moment
+		s.replication.Undrain()
+		return errAborted
+	}
+	return err
+}
+
+// AbortShutdown calls off a shutdown that waits for replicas, and reports whether there was one.
+func (s *Server) AbortShutdown() bool {
+	abort := s.abort.Swap(nil)
+	if abort != nil {
+		(*abort)(errAborted)
+	}
+	return abort != nil
+}

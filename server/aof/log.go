@@ -1,6 +1,7 @@
 package aof
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -46,6 +47,7 @@ type Log struct {
 
 	epoch      atomic.Int64
 	replicated atomic.Bool
+	outdated   atomic.Bool
 	// cut is where a rewrite is about to start another tail. The writer stops there.
 	cut  atomic.Int64
 	wake chan struct{}
@@ -131,7 +133,8 @@ func (l *Log) reopen(c *Contents) error {
 		return l.chain(t)
 	}
 	l.earlier -= c.end.good
-	l.tail = &tail{part: c.manifest[len(c.manifest)-1], file: f, salt: c.end.salt, listed: true, size: c.end.good, synced: c.end.good}
+	l.tail = &tail{part: c.manifest[len(c.manifest)-1], file: f, salt: c.end.salt, listed: true, history: c.end.history,
+		size: c.end.good, synced: c.end.good}
 	// From here on a crash must not look like the clean shutdown before it.
 	return errors.Join(l.tail.append("", nil, seal{Position: l.position()}), l.tail.sync())
 }
@@ -212,6 +215,9 @@ func (l *Log) flush() error {
 	// In this order: a cut is set before anything follows it.
 	end := l.journal.End()
 	end = min(end, l.cut.Load())
+	if l.outdated.Swap(false) {
+		l.fail(errOutdated)
+	}
 	if end <= l.written {
 		return nil
 	}
@@ -220,7 +226,7 @@ func (l *Log) flush() error {
 		l.pieces, _ = l.reader.Peek(l.pieces[:0], end)
 		at := l.position()
 		at.Offset = end
-		l.writeErr = t.append(batchPrefix, l.pieces, seal{Position: at})
+		l.writeErr = l.appendBatch(t, l.pieces, at)
 		if clear(l.pieces); l.writeErr != nil {
 			return l.writeErr
 		}
@@ -298,8 +304,8 @@ func (l *Log) flushAndSync() error {
 	case l.tail == nil || !l.tail.listed:
 		return ErrIncomplete
 	}
-	if err := l.flush(); err != nil {
-		return err
+	if err := l.flush(); err != nil || l.tail == nil {
+		return cmp.Or(err, l.brokenBy)
 	}
 	return l.sync()
 }
@@ -328,6 +334,9 @@ func (l *Log) finish(closed int64) error {
 	defer l.reader.Close()
 	err := l.flushAndSync()
 	if t := l.tail; t != nil {
+		if err == nil && t.history != l.journal.History() {
+			err = l.appendBatch(t, nil, l.position())
+		}
 		if err == nil {
 			err = errors.Join(t.append("", nil, seal{Position: l.position(), closed: closed}), t.trim(), t.sync())
 		}

@@ -3,6 +3,7 @@ package aof
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"syscall"
@@ -98,7 +99,7 @@ func (l *Log) checkRoom() error {
 func (l *Log) unlock() {
 	defer l.mu.Unlock()
 	r := Refusal{Cause: cmp.Or(l.writeErr, l.reserveErr)}
-	if l.brokenBy != nil && !l.Provisional {
+	if l.brokenBy != nil && !l.Provisional && !errors.Is(l.brokenBy, errOutdated) {
 		r.Cause = l.brokenBy
 	}
 	if r.Cause == nil && l.roomErr != nil {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"redkite.dev/redkite/server/journal"
 	"redkite.dev/redkite/server/rdb"
 	"redkite.dev/redkite/server/vfs"
 )
@@ -72,6 +73,14 @@ type Contents struct {
 	manifest manifest
 	sizes    []int64 // of each part, up to its last whole transaction
 	end      ending  // of the last part
+}
+
+// History returns the replication stream that Position is in, or nil.
+func (c *Contents) History() *journal.History {
+	if !c.Exact {
+		return nil
+	}
+	return c.end.history
 }
 
 // Torn returns a description of the unfinished write at the log's end, or nil if there is none.

@@ -32,12 +32,13 @@ func (l *Log) Rewrite(ctx context.Context) (err error) {
 	var reader *journal.Reader
 	var gate *journal.Gate
 	var memory int64
+	var db int
 	err = rdb.WhenIdle(ctx, l.Keyspace, func(tx *keyspace.Tx) (err error) {
 		if snapshot, err = l.begin(tx); err != nil {
 			return err
 		}
 		l.cut.Store(snapshot.Offset)
-		if memory = l.Keyspace.Memory(); l.reader == nil {
+		if memory, db = l.Keyspace.Memory(), l.journal.Selected(); l.reader == nil {
 			reader, gate = l.attach(snapshot.Offset)
 		}
 		return nil
@@ -45,7 +46,7 @@ func (l *Log) Rewrite(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	next, err := l.turnOver(reader, gate)
+	next, err := l.turnOver(reader, gate, db)
 	if err != nil {
 		snapshot.Close()
 		return err
@@ -103,7 +104,7 @@ func (l *Log) begin(tx *keyspace.Tx) (*rdb.Snapshot, error) {
 }
 
 // turnOver ends the tail at the cut and starts another. The first time, it is given the reader and gate.
-func (l *Log) turnOver(reader *journal.Reader, gate *journal.Gate) (*tail, error) {
+func (l *Log) turnOver(reader *journal.Reader, gate *journal.Gate, db int) (*tail, error) {
 	l.mu.Lock()
 	defer l.unlock()
 	defer l.wakeWriter()
@@ -114,7 +115,7 @@ func (l *Log) turnOver(reader *journal.Reader, gate *journal.Gate) (*tail, error
 	if err := l.flush(); err != nil && l.tail != nil {
 		return nil, err
 	}
-	next, err := l.createTail(l.manifest, l.position())
+	next, err := l.startTail(db)
 	if err != nil {
 		return nil, err
 	}
@@ -203,13 +204,18 @@ func (l *Log) publish(m manifest, next *tail, baseSize, memory int64) error {
 			l.fail(err) // now, while the cause tells whether a manifest may list the tail
 			return err
 		}
-		next.listed, l.Provisional, l.brokenBy = true, false, nil
-		l.noteSynced(next.size, l.written)
-		l.reserveErr = next.reserve(l.Directory)
+		l.list(next)
 	}
 	l.manifest, l.earlier = m, baseSize
 	l.status.rebased(baseSize, baseSize, memory)
 	return nil
+}
+
+// list notes that the log is whole again: a durable manifest leads to its tail, which is synced.
+func (l *Log) list(t *tail) {
+	t.listed, l.Provisional, l.brokenBy = true, false, nil
+	l.noteSynced(t.size, l.written)
+	l.reserveErr = t.reserve(l.Directory)
 }
 
 func (l *Log) tidy(m manifest) {

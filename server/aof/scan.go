@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 
+	"redkite.dev/redkite/server/journal"
 	"redkite.dev/redkite/server/resp"
 )
 
@@ -23,6 +24,7 @@ type ending struct {
 	ours, sealed bool
 	salt         uint32
 	first, last  seal
+	history      *journal.History
 }
 
 // A scanner reads the commands of one file, and hands on whole transactions that it has verified.
@@ -183,8 +185,11 @@ func (s *scanner) scanSealed() error {
 		}
 		if !s.ours {
 			s.ours, s.sealed, s.first = true, true, found
-		} else if err := s.accept(bytes.TrimPrefix(batch, []byte(batchPrefix))); err != nil {
-			return err
+		} else {
+			s.history, batch = cutNote(bytes.TrimPrefix(batch, []byte(batchPrefix)), s.history)
+			if err := s.accept(batch); err != nil {
+				return err
+			}
 		}
 		s.last = found
 		s.consume(at + size)

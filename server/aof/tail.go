@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"redkite.dev/redkite/server/journal"
 	"redkite.dev/redkite/server/vfs"
 )
 
@@ -19,6 +20,8 @@ type tail struct {
 	salt uint32
 	// listed says that the manifest on disk leads to it.
 	listed bool
+	// history is what its last note says.
+	history *journal.History
 
 	// Places in the file, where these end.
 	size     int64

@@ -91,7 +91,7 @@ func (s *Session) process(input []byte) (consumed int, more bool, err error) {
 		if len(b.requests) == 0 {
 			break
 		}
-		consumed += b.run()
+		consumed += b.run(input[consumed:])
 	}
 	err, b.failure, b.session = b.failure, nil, nil
 	if cap(b.args) <= maxKeptArgs && cap(b.nestedKeys) <= maxKeptArgs && cap(b.scanned.Bytes) <= MaxUnsentReplies {
@@ -154,7 +154,7 @@ func (b *batch) addMembers(r *request, key int) {
 }
 
 // run returns the bytes of the requests that it got through.
-func (b *batch) run() (consumed int) {
+func (b *batch) run(input []byte) (consumed int) {
 	s := b.session
 	s.access.Enter()
 	tx := s.access.Tx()
@@ -167,6 +167,9 @@ func (b *batch) run() (consumed int) {
 		r := &b.requests[i]
 		if len(r.args) > 0 && !b.dispatch(r) {
 			break
+		}
+		if s.relay != nil && b.failure == nil && len(r.args) > 0 {
+			s.pass(input[consumed : consumed+r.size])
 		}
 		consumed += r.size
 		if s.Mailbox.Full() && s.block == nil {

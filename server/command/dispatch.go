@@ -220,6 +220,11 @@ func (b *batch) execute(r *request, flags Flag) {
 		}
 		return
 	}
+	if err := b.readmit(flags); err != nil {
+		s.access.Unlock()
+		b.reject(r, err)
+		return
+	}
 	b.wrote = b.wrote || flags&(Write|MayReplicate) != 0
 	c := &b.calls[FromClient]
 	c.Args, c.Reply, c.Tx, c.Session, c.Spec, c.keys, c.batch = r.args, &s.Reply, tx, s, r.spec, r.keys, b

@@ -106,6 +106,7 @@ type Session struct {
 	watch       keyspace.Watch
 	cleanups    map[string]func(*keyspace.Tx)
 	hijack      func(conn net.Conn, unread []byte)
+	relay       *relay
 }
 
 type sessionSet struct {

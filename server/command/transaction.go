@@ -130,6 +130,9 @@ func exec(c *Call) error {
 		c.Reply.NullArray()
 		return nil
 	}
+	if err := b.readmit(t.ofAny); err != nil {
+		return err
+	}
 	b.wrote = b.wrote || t.ofAny&(Write|MayReplicate) != 0
 	c.Reply.Array(len(t.queue))
 	for _, r := range t.queue {

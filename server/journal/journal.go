@@ -32,6 +32,7 @@ type Journal struct {
 	mark       atomic.Int64
 	active     atomic.Bool
 	replicated atomic.Bool
+	history    atomic.Pointer[History]
 	_          [64]byte // every batch reads the fields above, and every append writes what follows
 
 	end     atomic.Int64
@@ -39,6 +40,7 @@ type Journal struct {
 	chunks  []chunk
 	spare   [][]byte
 	db      int
+	named   bool // a reader that starts at the end would know db
 	backlog int64
 	readers []*Reader
 
@@ -49,7 +51,7 @@ type Journal struct {
 
 // New returns an empty journal with no readers and no gates.
 func New() *Journal {
-	j := &Journal{db: NoDB}
+	j := new(Journal)
 	j.mark.Store(math.MaxInt64)
 	return j
 }
@@ -65,14 +67,17 @@ func (j *Journal) Replicated() bool { return j.replicated.Load() }
 func (j *Journal) End() int64 { return j.end.Load() }
 
 // Append adds transactions that start in database firstDB and leave lastDB selected, and returns the
-// new end. With NoDB for both, nothing is selected and the bytes are taken as they are.
+// new end. With NoDB as firstDB the bytes are taken as they are, and as lastDB they select nothing.
 func (j *Journal) Append(firstDB, lastDB int, commands []byte) int64 {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if firstDB != j.db && firstDB != NoDB {
+	if firstDB != NoDB && (firstDB != j.db || !j.named) {
 		j.write(AppendSelect(make([]byte, 0, 48), firstDB))
+		j.named = true
 	}
-	j.db = lastDB
+	if lastDB != NoDB {
+		j.db = lastDB
+	}
 	j.write(commands)
 	for _, r := range j.readers {
 		r.signal()
@@ -92,14 +97,14 @@ func AppendSelect(dst []byte, db int) []byte {
 func (j *Journal) Reselect() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.db = NoDB
+	j.named = false
 }
 
 // Restart drops what is kept and goes on from another offset. There must be no Reader and no Gate.
 func (j *Journal) Restart(offset int64) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.chunks, j.db = nil, NoDB
+	j.chunks, j.named = nil, false
 	j.end.Store(offset)
 }
 

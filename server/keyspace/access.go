@@ -56,6 +56,9 @@ type Access struct {
 	ks   *Keyspace
 	tx   *Tx
 	need int64
+
+	relayed   []byte
+	relayedDB int
 }
 
 // Access returns an Access that holds nothing yet.
@@ -81,6 +84,9 @@ func (a *Access) Enter() {
 
 // Leave publishes what was emitted and drops the outer lock.
 func (a *Access) Leave() {
+	if len(a.relayed) > 0 {
+		a.publishRelayed()
+	}
 	tx := a.tx
 	a.tx, a.need = nil, max(a.need, tx.finish())
 	if tx.exclusive {

@@ -19,6 +19,7 @@ func (ks *Keyspace) Run(ctx context.Context) {
 	tasks.Go(func() { ks.compactRepeatedly(ctx) })
 	every(ctx, period, func() {
 		expiry.cycle(period())
+		ks.expireOwn(period() / 4)
 		ks.evictExcess(period() / 2)
 	})
 	tasks.Wait()
@@ -54,6 +55,6 @@ func (ks *Keyspace) evictExcess(budget time.Duration) {
 		if limit := ks.config.Current().MaxMemory; limit == 0 || ks.Memory() <= limit || ks.freeing.pending.Load() > 0 {
 			return
 		}
-		ks.Access().With(0, nil, func(tx *Tx) { possible = tx.MakeRoom() })
+		ks.Access().With(0, nil, func(tx *Tx) { possible = !tx.ignoresLimit() && tx.MakeRoom() })
 	}
 }

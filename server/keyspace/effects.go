@@ -174,7 +174,9 @@ func (tx *Tx) Commit() {
 
 func (tx *Tx) commit() {
 	f := &tx.effects
-	f.finishCommand()
+	if f.finishCommand(); f.commands > 0 && tx.Following() {
+		tx.withhold()
+	}
 	if f.commands > 1 {
 		f.buffer = append(slices.Insert(f.buffer, f.start, []byte(multi)...), exec...)
 	}

@@ -43,9 +43,14 @@ func (tx *Tx) MakeRoom() bool {
 	return limit == 0 || tx.ks.Memory() <= limit || tx.evictDownTo(limit)
 }
 
+func (tx *Tx) ignoresLimit() bool { return tx.Following() && tx.Settings.ReplicaIgnoreMaxMemory }
+
 func (tx *Tx) evictDownTo(limit int64) bool {
+	if tx.ignoresLimit() {
+		return true
+	}
 	policy := tx.Settings.MaxMemoryPolicy
-	mayEvict := tx.MayExpire() || tx.ks.passive == WhileReplica && !tx.Settings.ReplicaIgnoreMaxMemory
+	mayEvict := tx.MayExpire() || tx.ks.passive == WhileReplica
 	if policy == config.NoEviction || !mayEvict {
 		return false
 	}

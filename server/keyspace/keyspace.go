@@ -39,8 +39,10 @@ type Keyspace struct {
 	passive  Passivity
 	floor    int64 // the journal's offset after the last write to all keys
 
+	strayed    atomic.Bool
 	heapMemory atomic.Int64
 	freeing    freeing
+	own        ownDeadlines
 }
 
 type partition struct {

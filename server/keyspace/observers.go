@@ -52,7 +52,9 @@ type observers struct {
 // Changed is what a handler calls after it changes a key: it counts the change, and tells the key's
 // observers and the subscribers of keyspace events.
 func (tx *Tx) Changed(k *Key, class config.Events, event string) {
-	tx.stats.Changes++
+	if tx.stats.Changes++; tx.Following() && !tx.replay {
+		tx.noteOwnWrite(k)
+	}
 	tx.Signal(k)
 	tx.Notify(k, class, event)
 }

@@ -20,6 +20,7 @@ import (
 	"redkite.dev/redkite/server/journal"
 	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/persist"
+	"redkite.dev/redkite/server/replication"
 	"redkite.dev/redkite/server/vfs"
 	"redkite.dev/redkite/server/vfs/crashfs"
 )
@@ -64,7 +65,7 @@ func open(t testing.TB, files vfs.FS, pairs ...string) (*node, error) {
 	if n.store, err = persist.New(n.engine, files, logger, scripting); err != nil {
 		return nil, err
 	}
-	must(t, n.engine.Declare(append(persistcmd.Families(n.store),
+	must(t, n.engine.Declare(append(persistcmd.Families(n.store, replication.New(n.engine, n.store, scripting, logger)),
 		command.Transactions(), stringcmd.Family(), keycmd.Family(), keycmd.Databases(), scripting.Family(), selectFamily)...))
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup

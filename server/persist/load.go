@@ -14,6 +14,7 @@ import (
 
 	"redkite.dev/redkite/server/aof"
 	"redkite.dev/redkite/server/command"
+	"redkite.dev/redkite/server/journal"
 	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/rdb"
 	"redkite.dev/redkite/server/script"
@@ -51,6 +52,7 @@ func (s *Store) Load(ctx context.Context) error {
 	s.logger.Info("Loaded the data", "bytes", s.progress.total.Load(), "took", time.Since(s.progress.started).Round(time.Millisecond))
 	s.exclusively(func(tx *keyspace.Tx) {
 		tx.SetPassive(keyspace.WhileLoading, false)
+		s.onLoad(tx)
 		s.locked(func() {
 			s.savedChanges, s.accepting = tx.Stats().Changes, true
 			s.reconcile()
@@ -81,6 +83,7 @@ func (s *Store) load(ctx context.Context) (err error) {
 	log := s.newLog(false)
 	s.locked(func() { s.log = log })
 	if s.recovered.Log != nil {
+		t.resume(contents.History(), t.replayer.selected())
 		err = log.Resume(contents)
 	} else {
 		err = log.Rewrite(ctx)
@@ -126,8 +129,22 @@ func (t *target) loadDump(path string) error {
 		return err
 	}
 	isReplica := t.settings().ReplicaOf.Host != ""
-	_, err = t.loadSnapshot(io.TeeReader(r, t.Begin(r.Size())), r.Size(), isReplica)
-	return aof.SnapshotError(path, err)
+	loaded, err := t.loadSnapshot(io.TeeReader(r, t.Begin(r.Size())), r.Size(), isReplica)
+	if err != nil {
+		return aof.SnapshotError(path, err)
+	}
+	if id, offset := loaded.Stream(); id != "" {
+		ks := t.engine.Keyspace
+		t.resume(&journal.History{ID: id, Shift: offset - ks.Journal().End()}, loaded.StreamDB(ks.Databases()))
+	}
+	return nil
+}
+
+// resume has the journal go on in the replication stream that the files were part of.
+func (t *target) resume(history *journal.History, db int) {
+	j := t.engine.Keyspace.Journal()
+	j.SetHistory(history)
+	j.Append(journal.NoDB, db, nil)
 }
 
 // removeDrafts deletes the snapshots that a crash left unfinished, if the directory is this server's.
@@ -171,6 +188,7 @@ func (t *target) loadSnapshot(r io.Reader, size int64, keepExpired bool) (*rdb.L
 		t.logger.Warn("Skipped the auxiliary record of a module", "module", module)
 	}
 	t.recovered.Snapshot = loaded
+	t.engine.Keyspace.SetStrayed(loaded.Strayed())
 	t.progress.keys.Store(loaded.Keys)
 	t.progress.expired.Store(loaded.Expired)
 	t.exclusively(func(tx *keyspace.Tx) { err = t.functions.LoadLibraries(tx, loaded.Functions, script.Flush) })

@@ -37,6 +37,7 @@ type Store struct {
 	files     vfs.FS
 	logger    *slog.Logger
 	functions Functions
+	onLoad    func(*keyspace.Tx)
 
 	progress  progress
 	recovered Recovered
@@ -60,7 +61,7 @@ type Store struct {
 
 // New locks the directory if the settings keep files there, and has commands refused until Load is done.
 func New(engine *command.Engine, files vfs.FS, logger *slog.Logger, functions Functions) (*Store, error) {
-	s := &Store{engine: engine, files: files, logger: logger, functions: functions, lastSave: time.Now()}
+	s := &Store{engine: engine, files: files, logger: logger, functions: functions, lastSave: time.Now(), onLoad: func(*keyspace.Tx) {}}
 	s.saves.took, s.rewrites.took = never, never
 	if err := s.claimIfNeeded(s.settings()); err != nil {
 		return nil, err

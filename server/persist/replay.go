@@ -17,6 +17,7 @@ import (
 // A replayer runs the commands of one file on every core. Each core gets those of its own partitions,
 // in order. No client reads until the load is over, so a transaction's commands may run apart.
 type replayer struct {
+	keyspace *keyspace.Keyspace
 	table    *command.Table
 	sessions []*command.Session
 	shares   [][]byte
@@ -25,7 +26,7 @@ type replayer struct {
 }
 
 func newReplayer(engine *command.Engine) *replayer {
-	r := &replayer{table: engine.Table, shares: make([][]byte, runtime.GOMAXPROCS(0))}
+	r := &replayer{keyspace: engine.Keyspace, table: engine.Table, shares: make([][]byte, runtime.GOMAXPROCS(0))}
 	for range r.shares {
 		r.sessions = append(r.sessions, engine.NewReplaySession(nil))
 	}
@@ -38,11 +39,14 @@ func (r *replayer) close() {
 	}
 }
 
+// selected returns the database that the commands so far leave selected.
+func (r *replayer) selected() int { return r.sessions[0].DB }
+
 // run takes whole transactions.
 func (r *replayer) run(commands []byte) error {
 	defer pace.Yield()
 	if len(r.sessions) == 1 || !r.share(commands) {
-		err := replay(r.sessions[0], commands)
+		err := r.replay(r.sessions[0], commands)
 		for _, s := range r.sessions[1:] {
 			s.DB = r.sessions[0].DB
 		}
@@ -50,17 +54,22 @@ func (r *replayer) run(commands []byte) error {
 	}
 	var others errgroup.Group
 	for i := 1; i < len(r.sessions); i++ {
-		others.Go(func() error { return replay(r.sessions[i], r.shares[i]) })
+		others.Go(func() error { return r.replay(r.sessions[i], r.shares[i]) })
 	}
-	if err := replay(r.sessions[0], r.shares[0]); err != nil {
+	if err := r.replay(r.sessions[0], r.shares[0]); err != nil {
 		_ = others.Wait() // one cause is enough
 		return err
 	}
 	return others.Wait()
 }
 
-func replay(s *command.Session, commands []byte) error {
+func (r *replayer) replay(s *command.Session, commands []byte) error {
 	consumed, err := s.Replay(commands)
+	// A base with a writable replica's own writes may not suit its primary's commands, if later ones undid them.
+	for err != nil && consumed > 0 && r.keyspace.Strayed() {
+		commands = commands[consumed:]
+		consumed, err = s.Replay(commands)
+	}
 	if err == nil && consumed < len(commands) {
 		err = errors.New("it is incomplete")
 	}

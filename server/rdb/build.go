@@ -62,7 +62,7 @@ func (b *builder) decode(r *run, records []record, now int64) error {
 	d.reset(r.data)
 	for i := range records {
 		rec := &records[i]
-		if !b.KeepExpired && rec.deadline != keyspace.NoDeadline && rec.deadline < now {
+		if !b.KeepExpired && !r.resumable && rec.deadline != keyspace.NoDeadline && rec.deadline < now {
 			b.expired++
 			continue
 		}

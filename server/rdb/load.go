@@ -22,7 +22,8 @@ type Loader struct {
 	// failure it holds some. With nil, every value is built, which checks it, and then freed.
 	Into     *keyspace.Keyspace
 	Settings *config.Settings
-	// KeepExpired is for a snapshot that a journal follows, which will delete such keys itself.
+	// KeepExpired is for a snapshot that a journal follows, which will delete such keys itself. One that
+	// names a replication stream keeps them too: replicas that resume it have to be told of each.
 	KeepExpired bool
 	// Size, if the input's is known, lets tables be sized ahead.
 	Size int64
@@ -63,6 +64,8 @@ type run struct {
 	offset  int64
 	data    []byte
 	records []record
+	// resumable says that the snapshot names a replication stream.
+	resumable bool
 }
 
 const runSize = 1 << 20
@@ -190,7 +193,7 @@ func (s *splitter) handOver() bool {
 		s.crc = checksum(s.crc, d.data[:d.at])
 	}
 	ahead, offset := d.data[d.at:], full.offset+int64(d.at)
-	full.data = d.data[:d.at]
+	full.data, full.resumable = d.data[:d.at], s.loaded.Aux[streamField] != ""
 	if s.run = s.exchange(full); s.run == nil {
 		return false
 	}

@@ -50,6 +50,7 @@ func Begin(tx *keyspace.Tx, extras Extras) (*Snapshot, error) {
 		"ctime":       strconv.FormatInt(tx.Now()/1000, 10),
 		"used-mem":    strconv.FormatInt(tx.Keyspace().Memory(), 10),
 	}
+	describeHistory(tx.Keyspace(), aux)
 	maps.Copy(aux, extras.Aux)
 	e := Encoder{Buf: appendHeader(nil, v), Compress: s.RDBCompression}
 	for _, name := range slices.Sorted(maps.Keys(aux)) {

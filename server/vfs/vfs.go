@@ -117,6 +117,12 @@ func (d *Draft) Write(b []byte) (int, error) {
 // Size returns how much was written.
 func (d *Draft) Size() int64 { return d.size }
 
+// Truncate drops what was written past a size.
+func (d *Draft) Truncate(size int64) error {
+	d.size = size
+	return d.file.Truncate(size)
+}
+
 // Publish gives the file its name, durably. After an error that is ErrUnsettled, a crash may leave
 // either the old file or the new; after any other, the old one is in place.
 func (d *Draft) Publish() error {

@@ -9,15 +9,19 @@ import (
 	"redkite.dev/redkite/server/acl"
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/persist"
+	"redkite.dev/redkite/server/replication"
 	"redkite.dev/redkite/server/resp"
 )
 
-type handlers struct{ store *persist.Store }
+type handlers struct {
+	store *persist.Store
+	node  *replication.Node
+}
 
 // Families returns the commands.
-func Families(store *persist.Store) []command.Family {
+func Families(store *persist.Store, node *replication.Node) []command.Family {
 	const saving = command.Admin | command.NoScript | command.NoAsyncLoading
-	h := handlers{store}
+	h := handlers{store, node}
 	return []command.Family{
 		{Group: "server", Specs: []command.Spec{
 			{Name: "save", Arity: 1, Flags: saving | command.NoMulti, Run: h.save,
@@ -100,13 +104,16 @@ func (h handlers) waitaof(c *command.Call) error {
 	if err != nil {
 		return err
 	}
+	if c.Tx.Following() {
+		return resp.Error("ERR WAITAOF cannot be used with replica instances. Please also note that writes to replicas are just local and are not propagated.")
+	}
 	if local == 1 && !c.Tx.Settings.AppendOnly {
 		return errNoLog
 	}
 	s, settings := c.Session, c.Engine().Config
 	if !c.MayBlock() {
 		synced, _ := h.synced(s.LastWrite)
-		replyCounts(c.Reply, synced)
+		replyCounts(c.Reply, synced, h.node.Progress(s.LastWrite))
 		return nil
 	}
 	// LastWrite is read later, once it counts the writes that came in one batch with this command.
@@ -118,11 +125,17 @@ func (h handlers) waitaof(c *command.Call) error {
 			if local == 1 && !settings.Current().AppendOnly {
 				return errNoLog
 			}
-			if ctx.Err() != nil || (synced || local == 0) && replicas == 0 {
-				replyCounts(reply, synced)
+			progress := h.node.Progress(s.LastWrite)
+			enough := int64(progress.Synced) >= replicas
+			if ctx.Err() != nil || (synced || local == 0) && enough {
+				replyCounts(reply, synced, progress)
 				return nil
 			}
+			if !enough {
+				h.node.Hurry(s.LastWrite)
+			}
 			select {
+			case <-progress.Changed:
 			case <-changed:
 			case <-logMayChange.C:
 			case <-ctx.Done():
@@ -140,8 +153,8 @@ func (h handlers) synced(offset int64) (synced bool, changed <-chan struct{}) {
 	return durable >= offset, changed
 }
 
-func replyCounts(reply *resp.Writer, synced bool) {
+func replyCounts(reply *resp.Writer, synced bool, replicas replication.Progress) {
 	reply.Array(2)
 	reply.Flag(synced)
-	reply.Int(0)
+	reply.Int(replicas.Synced)
 }

@@ -102,8 +102,12 @@ func unsubscribe(kind pubsub.Kind) command.Handler {
 
 func publish(kind pubsub.Kind) command.Handler {
 	return func(c *command.Call) error {
+		if c.Tx.Replaying() && c.Engine().Refused(command.IsLoading) != nil {
+			c.Reply.Int(0) // a message in the log was delivered long ago
+			return nil
+		}
 		// Only replicas need it, and a message in the log would make every publisher wait for the disk.
-		if c.Tx.Keyspace().Journal().Replicated() {
+		if c.Tx.Keyspace().Journal().Replicated() && !c.Tx.Following() {
 			c.EmitAsIs()
 		}
 		c.Tx.ObserveAll()

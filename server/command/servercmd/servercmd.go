@@ -96,6 +96,8 @@ func shutdown(c *command.Call, stopper Stopper) (err error) {
 		return nil
 	case c.Busy() && flags&config.ShutdownNoSave == 0:
 		return c.Engine().BusyError()
+	case c.Busy():
+		flags |= config.ShutdownNow // waiting for replicas would mean waiting for the script
 	}
 	if c.Unlocked(func() { err = stopper.Shutdown(flags) }); err != nil {
 		return resp.Error("ERR Errors trying to SHUTDOWN. Check logs.")
