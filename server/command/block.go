@@ -33,6 +33,7 @@ type Wait struct {
 // A block is a command whose reply comes through the session's mailbox.
 type block struct {
 	spec   *Spec
+	db     int
 	silent bool // CLIENT REPLY has turned the reply off
 	waiter keyspace.Waiter
 	timer  *time.Timer
@@ -88,7 +89,7 @@ func (c *Call) Block(wait Wait) error {
 }
 
 func (s *Session) newBlock(spec *Spec) *block {
-	return &block{spec: spec, silent: s.ReplyMode != ReplyOn}
+	return &block{spec: spec, db: s.DB, silent: s.ReplyMode != ReplyOn}
 }
 
 // suspend is the rest of invoke for a call that blocked. It is counted and timed when it ends.
@@ -128,6 +129,9 @@ func retain(args [][]byte, keys []keyspace.Key) ([][]byte, []keyspace.Key) {
 
 // retry runs in the goroutine of whoever made a key ready, and so leaves the session as it is.
 func (s *Session) retry(b *block, c *Call) (done bool) {
+	if writes, _ := s.engine.Paused(); writes && b.spec.Flags&Write != 0 {
+		return false // until Resume
+	}
 	c.Reply = &resp.Writer{RESP3: s.Mailbox.RESP3()}
 	counter, err := s.engine.counter(c.Tx, b.spec), c.Refusal(c.Spec.Flags)
 	if denial := s.User.Check(c.Spec.Request(c.Args)); denial != nil {
@@ -172,6 +176,17 @@ func (s *Session) interrupt(tx *keyspace.Tx, b *block, err error) {
 	reply := &resp.Writer{RESP3: s.Mailbox.RESP3()}
 	reply.NullArray()
 	s.finish(b, reply, err)
+}
+
+// lookAgain has a client that waits for keys tried again, in its turn. The Tx has to be exclusive.
+func (s *Session) lookAgain(tx *keyspace.Tx) {
+	if b := s.block; b != nil && b.waiter.Waiting() {
+		defer tx.Select(tx.DB())
+		tx.Select(b.db)
+		for i := range b.waiter.On {
+			tx.Wake(&b.waiter.On[i])
+		}
+	}
 }
 
 // Unblock ends a client's wait with an error or, if that is nil, as its timeout would. It reports whether

@@ -21,13 +21,21 @@ func (b *batch) dispatch(r *request) bool {
 	}
 	start := len(s.Reply.Bytes)
 	switch {
-	case err == nil && s.transaction != nil && flags&Unqueued == 0:
+	case err != nil:
+	case s.transaction == nil:
+		err = b.execute(r, flags)
+	case flags&Unqueued == 0:
 		s.enqueue(r, flags)
-	case err == nil:
-		b.execute(r, flags)
-	case errors.Is(err, errPaused):
-		return false
+	case r.spec.Name == "exec":
+		err = b.execute(r, flags|b.prepareExec(r))
 	default:
+		err = b.execute(r, flags)
+	}
+	if err != nil {
+		if errors.Is(err, errPaused) {
+			s.paused.Store(true)
+			return false
+		}
 		b.reject(r, err)
 	}
 	if s.ReplyMode != ReplyOn || s.Role != Client {
@@ -104,7 +112,6 @@ func (b *batch) admit(r *request) (Flag, error) {
 		return flags, s.engine.busyError
 	}
 	if restricted != nil && s.Role == Client && restricted.pausing(ofAny) {
-		s.paused.Store(true)
 		return flags, errPaused
 	}
 	return flags, nil
@@ -200,11 +207,12 @@ func (e *Engine) countError(err error) resp.Error {
 	return reply
 }
 
-func (b *batch) execute(r *request, flags Flag) {
+// execute locks what a request needs and runs it, or returns why it may not run after all.
+func (b *batch) execute(r *request, flags Flag) error {
 	s := b.session
 	tx := s.access.Tx()
 	switch {
-	case s.access.Busy() && len(r.keys) == 0:
+	case s.access.Busy() && len(r.keys) == 0 && (flags&Exclusive == 0 || !s.attached()): // else RESET has to wait
 	case flags&Exclusive != 0 && s.access.LockAll() == nil:
 		tx = nil
 	default:
@@ -212,18 +220,15 @@ func (b *batch) execute(r *request, flags Flag) {
 		tx = s.access.Lock(s.DB, r.keys, flags&Write != 0)
 	}
 	if tx == nil { // a script became busy while this waited for it
-		if s.Role == Primary || flags&AllowBusy != 0 {
-			s.access.AwaitIdle()
-			b.execute(r, flags)
-		} else {
-			b.reject(r, s.engine.busyError)
+		if s.Role != Primary && flags&AllowBusy == 0 {
+			return s.engine.busyError
 		}
-		return
+		s.access.AwaitIdle()
+		return b.execute(r, flags)
 	}
 	if err := b.readmit(flags); err != nil {
 		s.access.Unlock()
-		b.reject(r, err)
-		return
+		return err
 	}
 	b.wrote = b.wrote || flags&(Write|MayReplicate) != 0
 	c := &b.calls[FromClient]
@@ -238,6 +243,7 @@ func (b *batch) execute(r *request, flags Flag) {
 	if flags&(Admin|Exclusive) != 0 {
 		s.access.Tx().Refresh()
 	}
+	return nil
 }
 
 // invoke runs a handler whose keys are locked, and accounts for it.

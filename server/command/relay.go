@@ -39,14 +39,16 @@ func (s *Session) pass(request []byte) {
 }
 
 // readmit returns why a command that was admitted may no longer run. Getting its locks can mean dropping
-// the outer one, and the server's role may change meanwhile.
+// the outer one, and meanwhile the client may be killed, a pause begin, or the server's role change.
 func (b *batch) readmit(flags Flag) error {
 	s := b.session
-	if s.Role == Primary {
-		if s.Closing() {
-			return ErrDismissed
-		}
-	} else if r := s.engine.restrictions.Load(); r != nil && flags&Write != 0 {
+	switch r := s.engine.restrictions.Load(); {
+	case s.Closing():
+		return ErrDismissed
+	case r == nil || s.Role == Primary:
+	case s.Role == Client && r.pausing(flags):
+		return errPaused
+	case flags&Write != 0:
 		return r.refusals[IsReplica].Err
 	}
 	return nil

@@ -138,7 +138,7 @@ func (e *Engine) Resume(tx *keyspace.Tx, by Pauser) {
 	writes, _ := e.Paused()
 	tx.SetPassive(keyspace.WhilePaused, writes)
 	for _, s := range e.Sessions() {
-		if s.paused.Load() {
+		if s.lookAgain(tx); s.paused.Load() {
 			s.link.Wake()
 		}
 	}

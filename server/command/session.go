@@ -257,6 +257,9 @@ func (s *Session) OnReset(name string, undo func(*keyspace.Tx)) {
 	}
 }
 
+// attached reports whether release needs the exclusive lock.
+func (s *Session) attached() bool { return s.Watching() || len(s.cleanups) > 0 }
+
 // release drops everything by which other clients' commands reach the session.
 func (s *Session) release(tx *keyspace.Tx) {
 	s.endTransaction(tx)
@@ -267,7 +270,7 @@ func (s *Session) release(tx *keyspace.Tx) {
 	s.cleanups = nil
 }
 
-// Reset is RESET. The call has to be exclusive.
+// Reset is RESET, which has to be declared Exclusive.
 func (c *Call) Reset() {
 	s := c.Session
 	s.release(c.Tx)
@@ -283,7 +286,10 @@ func (c *Call) Reset() {
 func (s *Session) Close() {
 	s.closing.Store(true)
 	s.engine.forget(s)
-	if s.block != nil || s.transaction != nil || len(s.watch.Keys()) > 0 || s.Subscriber.Any() || len(s.cleanups) > 0 {
+	if b := s.block; b != nil && b.timer != nil {
+		b.timer.Stop()
+	}
+	if s.block != nil || s.transaction != nil || s.Subscriber.Any() || s.attached() {
 		s.engine.Keyspace.Access().Exclusively(func(tx *keyspace.Tx) {
 			s.Unblock(tx, nil)
 			s.release(tx)

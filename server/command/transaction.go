@@ -104,36 +104,37 @@ func unwatch(c *Call) error {
 	return nil
 }
 
+// prepareExec gives EXEC the keys that are watched or queued, and returns the flags that it is to lock by.
+func (b *batch) prepareExec(r *request) Flag {
+	s := b.session
+	r.keys = slices.Clone(s.watch.Keys())
+	for _, queued := range s.transaction.queue {
+		r.keys = append(r.keys, queued.keys...)
+	}
+	if len(r.keys) > 1 {
+		b.prefetcher.Prefetch(s.access.Tx(), s.DB, r.keys, nil)
+	}
+	flags := s.transaction.ofAny
+	if flags&Roaming != 0 {
+		flags |= Exclusive
+	}
+	return flags & (Write | MayReplicate | Exclusive)
+}
+
 func exec(c *Call) error {
 	s, b := c.Session, c.batch
 	t := s.transaction
 	if t == nil {
 		return resp.Error("ERR EXEC without MULTI")
 	}
-	if t.spoiled {
-		c.Tx = s.discard()
+	c.keys = nil // they are the queued commands' to account for
+	switch unchanged := s.endTransaction(c.Tx); {
+	case t.spoiled:
 		return resp.Error("EXECABORT Transaction discarded because of previous errors.")
-	}
-	keys := slices.Clone(s.watch.Keys())
-	for _, r := range t.queue {
-		keys = append(keys, r.keys...)
-	}
-	if len(keys) > 1 {
-		b.prefetcher.Prefetch(c.Tx, s.DB, keys, nil)
-	}
-	for c.Tx = nil; c.Tx == nil; {
-		if s.access.AwaitIdle(); t.ofAny&(Exclusive|Roaming) == 0 || s.access.LockAll() != nil {
-			c.Tx = s.access.Lock(s.DB, keys, t.ofAny&Write != 0)
-		}
-	}
-	if !s.endTransaction(c.Tx) {
+	case !unchanged:
 		c.Reply.NullArray()
 		return nil
 	}
-	if err := b.readmit(t.ofAny); err != nil {
-		return err
-	}
-	b.wrote = b.wrote || t.ofAny&(Write|MayReplicate) != 0
 	c.Reply.Array(len(t.queue))
 	for _, r := range t.queue {
 		queued := &b.calls[FromTransaction]

@@ -31,9 +31,14 @@ const (
 // Subscriber is one client's subscriptions. Only that client changes them.
 type Subscriber struct {
 	Mailbox *mailbox.Mailbox
-	// places has the subscriber's index in each topic.
-	places [kinds]map[string]int
-	total  atomic.Int32
+	places  [kinds]map[string]*place
+	total   atomic.Int32
+}
+
+// A place is a subscription's index in its topic, which others' leaving changes.
+type place struct {
+	mailbox *mailbox.Mailbox
+	index   int
 }
 
 // Any reports whether there is a subscription of any kind.
@@ -47,7 +52,7 @@ func (s *Subscriber) Names(kind Kind) []string { return slices.Sorted(maps.Keys(
 
 type topic struct {
 	name        []byte
-	subscribers []*Subscriber
+	subscribers []*place
 }
 
 // Broker is safe for concurrent use. The zero value is ready.
@@ -67,14 +72,15 @@ func (b *Broker) Subscribe(s *Subscriber, kind Kind, name string) {
 		b.topics[kind] = map[string]*topic{}
 	}
 	if s.places[kind] == nil {
-		s.places[kind] = map[string]int{}
+		s.places[kind] = map[string]*place{}
 	}
 	t := b.topics[kind][name]
 	if t == nil {
 		t = &topic{name: []byte(name)}
 		b.topics[kind][name] = t
 	}
-	s.places[kind][name], t.subscribers = len(t.subscribers), append(t.subscribers, s)
+	p := &place{s.Mailbox, len(t.subscribers)}
+	s.places[kind][name], t.subscribers = p, append(t.subscribers, p)
 	s.total.Add(1)
 }
 
@@ -82,14 +88,14 @@ func (b *Broker) Subscribe(s *Subscriber, kind Kind, name string) {
 func (b *Broker) Unsubscribe(s *Subscriber, kind Kind, name string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	place, subscribed := s.places[kind][name]
+	p, subscribed := s.places[kind][name]
 	if !subscribed {
 		return
 	}
 	t := b.topics[kind][name]
 	last := len(t.subscribers) - 1
-	t.subscribers[place] = t.subscribers[last]
-	t.subscribers[place].places[kind][name] = place
+	t.subscribers[p.index] = t.subscribers[last]
+	t.subscribers[last].index = p.index
 	if t.subscribers = slices.Delete(t.subscribers, last, last+1); last == 0 {
 		delete(b.topics[kind], name)
 	}
@@ -97,17 +103,10 @@ func (b *Broker) Unsubscribe(s *Subscriber, kind Kind, name string) {
 	s.total.Add(-1)
 }
 
-// Subscriptions returns a subscriber's names of a kind, for a caller that may race with other clients' changes.
-func (b *Broker) Subscriptions(s *Subscriber, kind Kind) []string {
-	b.mu.RLock()
-	defer b.mu.RUnlock()
-	return s.Names(kind)
-}
-
 // UnsubscribeAll removes every subscription.
 func (b *Broker) UnsubscribeAll(s *Subscriber) {
 	for kind := Channel; kind < kinds && s.Any(); kind++ {
-		for _, name := range b.Subscriptions(s, kind) {
+		for _, name := range s.Names(kind) {
 			b.Unsubscribe(s, kind, name)
 		}
 	}
@@ -143,7 +142,7 @@ func (t *topic) deliver(label string, parts ...[]byte) int {
 		body = resp.AppendBulk(body, part)
 	}
 	for _, s := range t.subscribers {
-		s.Mailbox.Post(func(w *resp.Writer) {
+		s.mailbox.Post(func(w *resp.Writer) {
 			w.Push(1 + len(parts))
 			w.Bytes = append(w.Bytes, body...)
 		})

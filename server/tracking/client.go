@@ -28,7 +28,7 @@ type Client struct {
 
 	table   *Table
 	session *command.Session
-	user    *acl.User
+	user    atomic.Pointer[acl.User] // the session's, for other goroutines to read
 	off     bool
 	broken  atomic.Bool
 }
@@ -61,7 +61,8 @@ func (t *Table) Enable(tx *keyspace.Tx, s *command.Session, o Options) error {
 		}
 	}
 	slices.Sort(prefixes)
-	c.Options, c.user = o, s.User
+	c.Options = o
+	c.user.Store(s.User)
 	c.Prefixes = prefixes
 	c.broken.Store(false)
 	return nil
@@ -125,6 +126,9 @@ func (t *Table) Disable(tx *keyspace.Tx, s *command.Session) {
 
 // Ran remembers the keys of a command that read them.
 func (c *Client) Ran(call *command.Call) {
+	if user := c.session.User; user != c.user.Load() {
+		c.user.Store(user)
+	}
 	reads := call.Spec.Flags&command.ReadOnly != 0 && call.Spec.ACL&acl.Scripting == 0
 	if reads && !c.Broadcast && (!c.OptIn || c.Caching) && (!c.OptOut || !c.Caching) {
 		for i := range call.Keys() {
@@ -161,11 +165,11 @@ func (c *Client) wants(changedBy int64) bool { return !c.NoLoop || changedBy != 
 
 // mayRead keeps a broadcast from naming keys that the client's user has no access to.
 func (c *Client) mayRead(key []byte) bool {
-	get := c.table.engine.Table.Declared("get")
-	if c.user.Free(get.ID) {
+	get, user := c.table.engine.Table.Declared("get"), c.user.Load()
+	if user.Free(get.ID) {
 		return true
 	}
-	denial := c.user.Check(get.Request([][]byte{[]byte(get.Name), key}))
+	denial := user.Check(get.Request([][]byte{[]byte(get.Name), key}))
 	return denial == nil || denial.Reason != acl.DeniedKey
 }
 

@@ -83,7 +83,7 @@ func unsubscribe(kind pubsub.Kind) command.Handler {
 		broker, s := &c.Engine().Broker, c.Session
 		names := words.Strings(c.Args[1:])
 		if len(names) == 0 {
-			if names = broker.Subscriptions(&s.Subscriber, kind); len(names) == 0 {
+			if names = s.Subscriber.Names(kind); len(names) == 0 {
 				confirm(c, kind, nil)
 			}
 		}
