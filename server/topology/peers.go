@@ -1,0 +1,119 @@
+package topology
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.etcd.io/raft/v3"
+	"go.etcd.io/raft/v3/raftpb"
+	"go.etcd.io/raft/v3/tracker"
+	"google.golang.org/protobuf/proto"
+)
+
+// peerWatch is what a voter knows of another.
+type peerWatch struct {
+	contact
+	ledAt    time.Duration // when it last spoke as the leader
+	doubts   []reign
+	doubtsAt time.Duration
+}
+
+// mayPropose holds entries back while the voters are changing. A leader that is being removed must not
+// get ahead of those who stay: they may need its vote to learn that it has gone.
+func (v *Voter) mayPropose() error {
+	if !v.leads() {
+		return ErrNotLeader
+	}
+	entries, err := v.unapplied()
+	if slices.ContainsFunc(entries, func(e *raftpb.Entry) bool { return e.GetType() == raftpb.EntryConfChange }) {
+		return ErrBusy
+	}
+	return err
+}
+
+func (v *Voter) onEnlist(p Peer) {
+	_ = v.changePeer(raftpb.ConfChangeAddLearnerNode, p) // it asks every seed, and again until it is in
+}
+
+// tendPeers takes one step for a peer that has caught up: it removes a silent one of the same name,
+// which is what an emptied voter leaves behind, or else gives the peer its vote.
+func (v *Voter) tendPeers() {
+	for _, p := range v.record.Peers {
+		ghost := slices.IndexFunc(v.record.Peers, func(other Peer) bool {
+			return other.Name == p.Name && other.ID != p.ID && v.silent(other.ID)
+		})
+		if ghost < 0 && !p.Learner || v.silent(p.ID) || !v.caughtUp(p.ID) {
+			continue
+		}
+		kind := raftpb.ConfChangeAddNode
+		if ghost >= 0 {
+			kind, p = raftpb.ConfChangeRemoveNode, v.record.Peers[ghost]
+		}
+		if v.changePeer(kind, p) == nil {
+			return
+		}
+	}
+}
+
+func (v *Voter) silent(id ID) bool {
+	return id != v.config.ID && v.peers[id].down(&v.clock, leaderSilence)
+}
+
+func (v *Voter) caughtUp(id ID) (yes bool) {
+	v.raft.WithProgress(func(other uint64, _ raft.ProgressType, progress tracker.Progress) {
+		yes = yes || ID(other) == id && progress.Match >= v.index
+	})
+	return yes
+}
+
+func (v *Voter) changePeer(kind raftpb.ConfChangeType, p Peer) error {
+	if err := v.mayPropose(); err != nil {
+		return err
+	}
+	if _, err := v.record.withPeer(kind, p); err != nil {
+		return err
+	}
+	return v.raft.ProposeConfChange(&raftpb.ConfChange{Type: &kind, NodeId: new(uint64(p.ID)), Context: encode(&p)})
+}
+
+func (v *Voter) applyPeerChange(data []byte) error {
+	var change raftpb.ConfChange
+	if err := proto.Unmarshal(data, &change); err != nil {
+		return err
+	}
+	var p Peer
+	if err := decode(change.GetContext(), "change of voters", &p); err != nil {
+		return err
+	}
+	if record, lost := v.record.withPeer(change.GetType(), p); lost == nil {
+		v.raft.ApplyConfChange(&change)
+		v.adopt(record)
+	}
+	return nil
+}
+
+func (r Record) withPeer(kind raftpb.ConfChangeType, p Peer) (Record, error) {
+	at := r.peer(p.ID)
+	r.Peers = slices.Clone(r.Peers)
+	switch {
+	case kind == raftpb.ConfChangeAddLearnerNode && at < 0 && p.ID != 0:
+		r.Peers = append(r.Peers, p)
+	case kind == raftpb.ConfChangeAddLearnerNode:
+		return r, fmt.Errorf("the id %x is taken", p.ID)
+	case at < 0:
+		return r, fmt.Errorf("%x is not a voter", p.ID)
+	case kind == raftpb.ConfChangeAddNode:
+		r.Peers[at].Learner = false
+	default:
+		r.Peers = slices.Delete(r.Peers, at, at+1)
+	}
+	if len(r.Peers) > MaxPeers {
+		return r, fmt.Errorf("a group has at most %d voters", MaxPeers)
+	}
+	if r.voters() == 0 {
+		return r, errors.New("the last voter cannot be removed")
+	}
+	return r, nil
+}
