@@ -47,6 +47,11 @@ type Server struct {
 
 // New builds a server that has claimed its directory, and has not opened a socket or a file yet.
 func New(settings *config.Store, log *slog.Logger) (*Server, error) {
+	if s := settings.Current(); s.Sentinel {
+		return nil, errors.New("--sentinel: this release has no sentinel mode, and runs only as a standalone server")
+	} else if s.ClusterEnabled {
+		return nil, errors.New("cluster-enabled: this release has no cluster mode, and runs only as a standalone server")
+	}
 	s := &Server{settings: settings, log: log, stopped: make(chan struct{})}
 	s.unready.Store(new("starting"))
 	ks := keyspace.New(settings, journal.New())

@@ -133,6 +133,18 @@ func (d Directory) readManifest() (manifest, error) {
 	return m, nil
 }
 
+// ForeignFiles reports whether there is a log and, unless this server's tail ends it, returns its files.
+func (d Directory) ForeignFiles() (paths []string, found bool, err error) {
+	m, err := d.readManifest()
+	if len(m) == 0 || m[len(m)-1].sealed {
+		return nil, len(m) > 0, err
+	}
+	for _, p := range m {
+		paths = append(paths, d.path(p.name))
+	}
+	return paths, true, nil
+}
+
 // checkVacant refuses to take a log that lost its manifest for no log.
 func (d Directory) checkVacant() error {
 	names, err := d.Files.List(d.Path)

@@ -41,7 +41,7 @@ func declareConnections(t *table, s *Settings) {
 	t.section = "Connections"
 	live(t, &s.Bind, "bind", "* -::*", addresses, "Addresses to listen on. `*` and `::*` are all of IPv4 and IPv6; one that starts with `-` is skipped if the machine lacks it.")
 	live(t, &s.BindSourceAddr, "bind-source-addr", "", text, "Local address of the connections that the server makes to its peers.")
-	live(t, &s.Port, "port", "6379", port, "TCP port for clients; 0 is none. A sentinel's default is 26379.")
+	live(t, &s.Port, "port", "6379", port, "TCP port for clients; 0 is none.")
 	live(t, &s.PrimaryPort, "primary-port", "0", port, "A second client port, open only while the server is a primary; 0 is none. It speaks TLS if `port` is 0 and `tls-port` is not. Redkite's own.")
 	fixed(t, &s.HTTPPort, "http-port", "0", port, "Port for metrics, liveness and readiness; 0 is none. Redkite's own.").notInRedis()
 	fixed(t, &s.UnixSocket, "unixsocket", "", path, "Unix socket for clients.")
@@ -161,8 +161,8 @@ func declareReplication(t *table, s *Settings) {
 	fixed(t, &s.ReplicaOf, "replicaof slaveof", "", primaryAddress, "Primary to follow. `REPLICAOF` changes it while the server runs.")
 	live(t, &s.MasterUser, "masteruser primaryuser", "", text, "User to log in to the primary as.").keepSecret()
 	live(t, &s.MasterAuth, "masterauth primaryauth", "", text, "That user's password.").keepSecret()
-	live(t, &s.SyncReplication, "sync-replication", "yes", boolean, "In a group, acknowledge a write only when every in-sync replica has it. Redkite's own.")
-	fixed(t, &s.MachineID, "machine-id", "", text, "Members with the same id lose their memory together; empty is the kernel's boot id. Redkite's own.").notInRedis()
+	live(t, &s.SyncReplication, "sync-replication", "yes", boolean, "In a group, acknowledge a write only when every in-sync replica has it. Redkite's own; no effect on a standalone server.")
+	fixed(t, &s.MachineID, "machine-id", "", text, "Members with the same id lose their memory together; empty is the kernel's boot id. Redkite's own; no effect on a standalone server.").notInRedis()
 	live(t, &s.ReplicaReadOnly, "replica-read-only slave-read-only", "yes", boolean, "A replica refuses clients' writes.")
 	live(t, &s.ReplicaServeStaleData, "replica-serve-stale-data slave-serve-stale-data", "yes", boolean, "A replica answers reads while it is cut off from its primary.")
 	live(t, &s.ReplicaIgnoreMaxMemory, "replica-ignore-maxmemory slave-ignore-maxmemory", "yes", boolean, "A replica leaves eviction to its primary.")
@@ -180,8 +180,8 @@ func declareReplication(t *table, s *Settings) {
 }
 
 func declareCluster(t *table, s *Settings) {
-	t.section = "Cluster"
-	fixed(t, &s.ClusterEnabled, "cluster-enabled", "no", boolean, "Run as a member of a cluster.")
+	t.section = "Cluster (no effect on a standalone server)"
+	fixed(t, &s.ClusterEnabled, "cluster-enabled", "no", boolean, "`yes` is refused: there is no cluster mode.")
 	fixed(t, &s.ClusterPort, "cluster-port", "0", port, "Port of the bus between members; 0 is the client port plus 10000.")
 	live(t, &s.ClusterNodeTimeout, "cluster-node-timeout", "15000", millis, "Silence after which a member is taken to have failed.")
 	live(t, &s.ClusterRequireFullCoverage, "cluster-require-full-coverage", "yes", boolean, "The cluster is down while any slot is not served.")

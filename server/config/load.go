@@ -185,6 +185,7 @@ func (l *loader) applyDirective(name string, line Directive) error {
 	if err := d.setWords(args); err != nil {
 		return err
 	}
+	s.AppendOnlyGiven = s.AppendOnlyGiven || name == "appendonly"
 	if name == "save" {
 		// The first line replaces the default rules; later ones add to it, or empty it.
 		if l.sawSave && len(s.Save) > 0 {

@@ -154,11 +154,12 @@ type Settings struct {
 	LatencyTrackingInfoPercentiles []float64
 
 	// What the configuration says besides settings.
-	File           string      // the absolute path of redis.conf, if there is one
-	Sentinel       bool        // --sentinel was given
-	SentinelLines  []Directive // "sentinel ..."
-	Users          []Directive // "user NAME RULE..."
-	RenameCommands []Directive // "rename-command OLD NEW"; an empty NEW removes the command
+	File            string      // the absolute path of redis.conf, if there is one
+	AppendOnlyGiven bool        // appendonly is the configuration's choice, and not the default
+	Sentinel        bool        // --sentinel was given
+	SentinelLines   []Directive // "sentinel ..."
+	Users           []Directive // "user NAME RULE..."
+	RenameCommands  []Directive // "rename-command OLD NEW"; an empty NEW removes the command
 
 	// unused has the values given to settings that have no field, for CONFIG GET.
 	unused map[string]string

@@ -14,6 +14,7 @@ import (
 
 	"redkite.dev/redkite/server/aof"
 	"redkite.dev/redkite/server/command"
+	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/journal"
 	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/rdb"
@@ -69,6 +70,9 @@ func (s *Store) load(ctx context.Context) (err error) {
 	if !settings.AppendOnly {
 		return t.loadDump(settings.Path(settings.DBFilename))
 	}
+	if err := s.checkLogIsCurrent(settings); err != nil {
+		return err
+	}
 	contents, err := aof.DirectoryOf(s.files, settings).Read(t)
 	if s.recovered.Log = contents; err == nil && contents == nil {
 		contents, err = t.loadOlderFiles()
@@ -93,6 +97,36 @@ func (s *Store) load(ctx context.Context) (err error) {
 		s.logger.Error("Cannot open the log for writing, and will try again", "error", err)
 	}
 	return ctx.Err()
+}
+
+// checkLogIsCurrent refuses a log that Redis may have left behind when appendonly was turned off. That
+// is Redis's default, so with the same configuration it would load the snapshot.
+func (s *Store) checkLogIsCurrent(settings *config.Settings) error {
+	dump := settings.Path(settings.DBFilename)
+	saved, err := s.files.Modified(dump)
+	if settings.AppendOnlyGiven || errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	dir := aof.DirectoryOf(s.files, settings)
+	parts, found, err := dir.ForeignFiles()
+	log := dir.Path
+	if !found {
+		log = settings.Path(settings.AppendFilename)
+		parts = []string{log}
+	}
+	if err != nil || len(parts) == 0 {
+		return err
+	}
+	for _, path := range parts {
+		// What keeps a file from being read is the load's to report.
+		if written, err := s.files.Modified(path); err != nil || written.After(saved) {
+			return nil
+		}
+	}
+	return fmt.Errorf("%[1]s is not a log that Redkite kept and is older than %[2]s, and appendonly is not set: "+
+		"its default is yes here and no in Redis. To load %[2]s, move %[1]s away; to load the log, set appendonly to yes", log, dump)
 }
 
 // target takes files into the engine.

@@ -19,7 +19,7 @@ import (
 	"redkite.dev/redkite/version"
 )
 
-const usage = `Usage: %[1]s [FILE] [--NAME VALUE...]... [--sentinel] [-]
+const usage = `Usage: %[1]s [FILE] [--NAME VALUE...]... [-]
        %[1]s --version | --help
 
 FILE is a redis.conf, and - reads one from standard input. Any of its settings
@@ -28,7 +28,6 @@ can be an option, which wins over the file. docs/settings.md lists them.
   %[1]s
   %[1]s --port 7000 --dir /data --maxmemory 1gb
   %[1]s /etc/redis/redis.conf --loglevel verbose
-  %[1]s /etc/redis/sentinel.conf --sentinel
 `
 
 // Process is what a server gets from the process that it runs in.

@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -35,6 +36,14 @@ func (OS) List(dir string) (names []string, err error) {
 		names = append(names, entry.Name())
 	}
 	return names, err
+}
+
+func (OS) Modified(path string) (time.Time, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return info.ModTime(), nil
 }
 
 func (OS) SyncDir(dir string) error {

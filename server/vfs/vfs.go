@@ -11,6 +11,7 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"time"
 )
 
 // ErrLocked means that someone else holds a directory's lock.
@@ -30,6 +31,8 @@ type FS interface {
 	Mkdir(path string) error
 	// List returns the names in a directory, sorted.
 	List(dir string) ([]string, error)
+	// Modified returns when a file was last written.
+	Modified(path string) (time.Time, error)
 	SyncDir(dir string) error
 	// Lock claims a directory until the result is closed or the process ends.
 	Lock(dir string) (io.Closer, error)

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"sync"
 	"syscall"
+	"time"
 
 	"redkite.dev/redkite/server/vfs"
 )
@@ -173,6 +174,12 @@ func (f *FS) change(c change) {
 }
 
 func (f *FS) Open(path string) (vfs.File, error) { return f.Edit(path) }
+
+// Modified gives every file the same time, since this disk has no clock.
+func (f *FS) Modified(path string) (time.Time, error) {
+	_, err := f.Edit(path)
+	return time.Time{}, err
+}
 
 func (f *FS) Edit(path string) (vfs.File, error) {
 	f.mu.Lock()
