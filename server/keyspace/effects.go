@@ -14,13 +14,15 @@ import (
 
 // slotWrites has, for each hash slot, the journal's offset after its last write. While that write is
 // still in a lane's buffer it has the complement of the lane's number instead.
-type slotWrites [Slots]atomic.Int64
+// It is used atomically, except by a Tx that is alone.
+type slotWrites [Slots]int64
 
 // effects is what a lane has emitted and not yet published. A lane publishes once a batch, so that cores
 // do not meet at the journal for every command. Whoever comes to one of its slots sooner publishes for
 // it, which keeps the journal in the order in which each slot was changed.
 type effects struct {
-	// mu is held by the lane from a transaction's first effect to its Commit, and by whoever publishes.
+	// mu is held by whoever publishes, and by the lane from a transaction's first effect to its Commit.
+	// A Tx that is alone keeps it until it has published, since no one can come to its slots meanwhile.
 	mu              sync.Mutex
 	buffer          []byte
 	firstDB, lastDB int
@@ -29,7 +31,8 @@ type effects struct {
 	waiting         atomic.Bool // mu is held by the lane, or buffer is not empty
 
 	// The rest is the lane's alone.
-	open     bool // mu is held
+	locked   bool // mu is held
+	open     bool // a transaction has begun
 	dirty    bool // something was emitted in this batch
 	start    int  // of the transaction in buffer
 	commands int  // in the transaction
@@ -120,12 +123,15 @@ func addArg[T string | []byte](e Effect, arg T) {
 
 // openEffects makes anyone who settles the journal wait for this transaction.
 func (tx *Tx) openEffects() {
-	if f := &tx.effects; !f.open {
+	f := &tx.effects
+	if !f.locked {
 		f.mu.Lock()
-		f.open, f.dirty, f.start = true, true, len(f.buffer)
-		if !f.waiting.Load() {
+		if f.locked, f.dirty = true, true; !f.waiting.Load() {
 			f.waiting.Store(true)
 		}
+	}
+	if !f.open {
+		f.open, f.start = true, len(f.buffer)
 	}
 }
 
@@ -182,23 +188,44 @@ func (tx *Tx) commit() {
 	}
 	if f.commands > 0 {
 		for _, slot := range f.touched {
-			tx.ks.writes[slot].Store(^int64(tx.lane))
+			if f.slots = append(f.slots, slot); !tx.alone {
+				atomic.StoreInt64(&tx.ks.writes[slot], ^int64(tx.lane))
+			}
 		}
-		f.slots = append(f.slots, f.touched...)
 	}
-	f.open, f.commands = false, 0
-	f.mu.Unlock()
+	if f.open, f.commands = false, 0; !tx.alone {
+		f.locked = false
+		f.mu.Unlock()
+	}
 }
 
-// publish may be called by any goroutine that has no transaction open.
+// publishOwn is for the lane itself, between transactions.
+func (tx *Tx) publishOwn() (end int64) {
+	if !tx.effects.locked {
+		return tx.publish()
+	}
+	tx.effects.locked = false
+	defer tx.effects.mu.Unlock()
+	return tx.publishLocked()
+}
+
+// publish is for any goroutine that holds no lane's effects.
 func (tx *Tx) publish() (end int64) {
+	tx.effects.mu.Lock()
+	defer tx.effects.mu.Unlock()
+	return tx.publishLocked()
+}
+
+func (tx *Tx) publishLocked() (end int64) {
 	f := &tx.effects
-	f.mu.Lock()
-	defer f.mu.Unlock()
 	if len(f.buffer) > 0 {
 		f.published = tx.ks.journal.Append(f.firstDB, f.lastDB, f.buffer)
 		for _, slot := range f.slots {
-			tx.ks.writes[slot].CompareAndSwap(^int64(tx.lane), f.published)
+			if tx.alone {
+				tx.ks.writes[slot] = f.published
+			} else {
+				atomic.CompareAndSwapInt64(&tx.ks.writes[slot], ^int64(tx.lane), f.published)
+			}
 		}
 		if f.buffer, f.slots = f.buffer[:0], f.slots[:0]; cap(f.buffer) > maxKeptBuffer {
 			f.buffer, f.slots = nil, nil
@@ -223,7 +250,7 @@ func (tx *Tx) observe(keys []Key) {
 }
 
 func (tx *Tx) observeSlot(slot uint16) {
-	last := tx.ks.writes[slot].Load()
+	last := atomic.LoadInt64(&tx.ks.writes[slot])
 	if last < 0 && int(^last) != tx.lane {
 		last = tx.ks.lanes[^last].tx.publish()
 	}
@@ -234,7 +261,7 @@ func (tx *Tx) observeSlot(slot uint16) {
 func (tx *Tx) ObserveAll() { tx.effects.needAll = true }
 
 // Settle publishes every transaction that has begun to emit, and returns the journal's end.
-// The caller has none open.
+// The caller holds no Tx.
 func (ks *Keyspace) Settle() int64 {
 	if !ks.journal.Active() {
 		return 0
@@ -251,7 +278,7 @@ func (ks *Keyspace) Settle() int64 {
 func (tx *Tx) finish() (need int64) {
 	f := &tx.effects
 	if need = f.need; f.dirty {
-		need = max(need, tx.publish())
+		need = max(need, tx.publishOwn())
 	}
 	if f.needAll && tx.ks.busy == nil {
 		need = tx.ks.Settle()

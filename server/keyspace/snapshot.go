@@ -47,7 +47,7 @@ func (tx *Tx) Snapshot(encode Encoder, dir string) (*Snapshot, error) {
 		return nil, ErrSnapshotOpen
 	}
 	tx.Commit()
-	tx.publish()
+	tx.publishOwn()
 	tx.ks.journal.Reselect()
 	s := &Snapshot{
 		Offset: tx.ks.journal.End(), Sizes: tx.Census(), Changes: tx.Stats().Changes,

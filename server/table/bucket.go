@@ -49,7 +49,8 @@ func (b *bucket) passed(tag byte) *byte { return &b[passedAt+tag&3] }
 
 // word returns a slot's Ref with its mark. It loads the eight bytes that end with the Ref.
 func (b *bucket) word(slot int) arena.Ref {
-	return arena.Ref(binary.LittleEndian.Uint64(b[refsAt-3+slot*arena.RefSize:]) >> 24)
+	at := min(uint(refsAt-3+slot*arena.RefSize), bucketSize-8) // the min only spares the bounds checks
+	return arena.Ref(binary.LittleEndian.Uint64(b[at:at+8]) >> 24)
 }
 
 func (b *bucket) item(slot int) arena.Ref { return b.word(slot) &^ markBit }
