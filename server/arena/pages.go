@@ -155,7 +155,7 @@ func (p *pageHeap) countClean(first, pages uint32, sign int) {
 
 // keptShare is the part of the pages in use that stays free and resident. Giving back the last scattered
 // runs would break up every huge page for almost nothing.
-const keptShare = 64
+const keptShare = 128
 
 // takeIdle removes the longest dirty run, up to a region, unless the rest were needed since the last Release.
 func (p *pageHeap) takeIdle() (first, pages uint32) {

@@ -87,12 +87,7 @@ func (c *conn) stream() net.Conn {
 func (c *conn) serve() {
 	var err error
 	for err == nil {
-		if c.secure != nil {
-			err = c.readSecure()
-		} else {
-			err = c.readPlain()
-		}
-		if errors.Is(err, os.ErrDeadlineExceeded) {
+		if err = c.read(); errors.Is(err, os.ErrDeadlineExceeded) {
 			err = c.socket.SetReadDeadline(time.Time{})
 			c.woken.Store(false)
 			if err == nil {
@@ -121,14 +116,14 @@ func (c *conn) handOver(take func(net.Conn, []byte)) {
 	}
 }
 
-// readPlain stays inside one call to the poller, which spares each round trip a read that finds nothing.
-func (c *conn) readPlain() (err error) {
+// read stays inside one call to the poller, which spares each round trip a read that finds nothing.
+func (c *conn) read() (err error) {
 	waitErr := c.socket.WhenReadable(func() bool {
 		var pacer pace.Pacer
 		for {
 			var n int
 			var drained bool
-			n, drained, err = c.socket.TryRead(c.in.room(c.session.Expected()))
+			n, drained, err = c.tryRead(c.in.room(c.session.Expected()))
 			if err = c.took(n, drained, err); drained || err != nil {
 				return err != nil
 			}
@@ -141,34 +136,17 @@ func (c *conn) readPlain() (err error) {
 	return waitErr
 }
 
-func (c *conn) readSecure() error {
-	for {
-		// Wait with no buffer: a read of one byte makes TLS take in the whole record.
-		var first [1]byte
-		n, err := c.secure.Read(first[:])
-		if n == 1 {
-			room := c.in.room(c.session.Expected())
-			room[0] = first[0]
-			n += c.readBuffered(room[1:])
-		}
-		if err = c.took(n, true, err); err != nil {
-			return err
-		}
+func (c *conn) tryRead(room []byte) (total int, drained bool, err error) {
+	if c.secure == nil {
+		return c.socket.TryRead(room)
 	}
-}
-
-// readBuffered reads what TLS can give without going to the socket. An error other than that comes
-// again from the next read.
-func (c *conn) readBuffered(room []byte) (total int) {
-	c.socket.SuspendReads(true)
-	defer c.socket.SuspendReads(false)
-	for total < len(room) {
-		n, err := c.secure.Read(room[total:])
-		if total += n; err != nil {
-			break
-		}
+	for n := 0; total < len(room) && err == nil; total += n {
+		n, err = c.secure.Read(room[total:])
 	}
-	return total
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return total, true, nil
+	}
+	return total, false, err
 }
 
 // took runs what a read brought, and returns the read's error unless there is an earlier one.
@@ -234,7 +212,7 @@ func (c *conn) send() (err error) {
 	if c.sent.Add(int64(out.Len())); c.secure == nil {
 		err = c.socket.Send(out)
 	} else {
-		for _, piece := range out.Pieces(nil) {
+		for _, piece := range out.Pieces(make([][]byte, 0, 4)) {
 			if _, err = c.secure.Write(piece); err != nil {
 				break
 			}

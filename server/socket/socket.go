@@ -33,11 +33,11 @@ type Socket struct {
 	fd     int
 	system systemState
 
-	unsent    atomic.Int64
-	account   func(delta int64)
-	pieces    [][]byte
-	direct    bool
-	suspended bool
+	unsent           atomic.Int64
+	account          func(delta int64)
+	pieces           [][]byte
+	direct           bool
+	polling, drained bool
 
 	mu       sync.Mutex
 	backlog  []*parcel
@@ -73,20 +73,29 @@ func (s *Socket) Account(report func(delta int64)) { s.account = report }
 func (s *Socket) Unsent() int64 { return s.unsent.Load() }
 
 // WhenReadable calls serve at once, and again whenever the socket becomes readable, until serve returns
-// true or the read deadline passes. serve reads with TryRead, and returns false only once that says drained.
+// true or the read deadline passes. serve returns false only once TryRead says drained, or Read times out.
 func (s *Socket) WhenReadable(serve func() (stop bool)) error {
-	return s.raw.Read(func(uintptr) bool { return serve() })
+	s.polling = true
+	defer func() { s.polling = false }()
+	return s.raw.Read(func(uintptr) bool {
+		s.drained = false
+		return serve()
+	})
 }
 
-// SuspendReads has Read time out at once, so that TLS gives only what it has buffered.
-func (s *Socket) SuspendReads(suspended bool) { s.suspended = suspended }
-
-// Read waits for input.
-func (s *Socket) Read(p []byte) (int, error) {
-	if s.suspended {
-		return 0, os.ErrDeadlineExceeded
+// Read waits for input. Inside WhenReadable it times out instead, once the socket is drained, so that
+// TLS gives what it has and can be asked again later.
+func (s *Socket) Read(p []byte) (n int, err error) {
+	if !s.polling {
+		return s.Conn.Read(p)
 	}
-	return s.Conn.Read(p)
+	for n == 0 && err == nil {
+		if s.drained {
+			return 0, os.ErrDeadlineExceeded
+		}
+		n, s.drained, err = s.TryRead(p)
+	}
+	return n, err
 }
 
 // Write takes all of p.

@@ -11,9 +11,13 @@ import (
 	"bytes"
 
 	"redkite.dev/redkite/server/arena"
+	"redkite.dev/redkite/server/pace"
 )
 
-// Table is a set of items with distinct keys. The zero value is empty.
+const hugeTable = 50_000
+
+// Table is a set of items with distinct keys. The zero value is empty. One that was used holds
+// memory until Clear.
 type Table struct {
 	// directory is the Ref of an array of 1<<depth segments, with depth in the top byte:
 	// one word, so that a hint reads a pair that belongs together.
@@ -98,16 +102,19 @@ func (t *Table) Remove(hash uint64, slot Slot) {
 	}
 	slot.bucket()[slot.index()] = 0
 	*s -= oneItem
-	if t.count--; t.count == 0 {
-		t.Clear(nil)
-	} else if s.count()*4 < capacity(s.buckets()) {
+	if t.count--; s.count()*4 < capacity(s.buckets()) {
 		t.shrink(hash)
 	}
 }
 
 // Clear empties the table and frees its own memory. It passes each item to free, unless that is nil.
+// A huge table, which is freed in the background, lets clients run meanwhile.
 func (t *Table) Clear(free func(item arena.Ref)) {
+	var pacer pace.Pacer
 	for s := range t.segments {
+		if free != nil && t.count > hugeTable {
+			pacer.Step()
+		}
 		if free != nil {
 			s.each(false, func(slot Slot) bool {
 				free(slot.Item())

@@ -61,6 +61,7 @@ func TestAgreesWithAMapAndLeaksNothing(t *testing.T) {
 			t.Errorf("10 items take %d bytes", table.Size())
 		}
 	}
+	table.Clear(nil)
 	if after := arena.Measure().Used; after != before {
 		t.Errorf("%d bytes leaked", after-before)
 	}
