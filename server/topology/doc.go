@@ -58,7 +58,7 @@
 //     Otherwise a crash of the primary and then a loss of power on the successor, which is one machine's
 //     memory, loses writes that the old primary still has.
 //   - A primary syncs before every drop, not only before that of the last replica on another machine.
-//     Those that stay may be suspect, or may not have answered in this epoch.
+//     The member that goes may be an old primary on the same machine, with the only synced copy.
 //   - A replica on another machine stops standing in for the sync when its drop is planned, not when it
 //     is recorded: the entry may commit unseen.
 //   - The primary's own log counts. If only a replica had written, a crash of the primary would leave one
@@ -72,11 +72,13 @@
 //     dropped, and joins again.
 //   - A suspect may lead when its log is as long as a trusted member's. Otherwise a trusted member of
 //     priority 0 keeps the shard down for no reason.
-//   - A successor waits an eighth longer than the lease, for drift, and changes the set only after that:
-//     a member that it admitted has no grant of its own to wait out.
+//   - A successor waits an eighth longer than the lease, for drift, and admits no one until then: a new
+//     member has no grant of its own to wait out.
 //   - A rebuilt shard waits for all its members, and for all that any of them remembers, not only for the
 //     newest known in-sync set. A member that was joining may since have been recorded and promoted, and
-//     have served alone. One that hears no voter announces itself, since the new record may not name it.
+//     have served alone.
+//   - A member that hears no majority of voters announces itself to its Seeds. A rebuilt record may not
+//     name it, and the survivors of the old generation go on pinging it.
 //   - Nothing is proposed while the voters are changing. A leader that removes itself from a group of two
 //     could otherwise get ahead of the other, which needs its vote, and no one would lead again.
 //

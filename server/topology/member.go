@@ -212,7 +212,7 @@ func (m *Member) finish() Actions {
 	case !m.seated && !m.removed && m.stop == running && m.clock.due(&m.askAt, beatEvery):
 		m.askForSeat()
 	}
-	if m.seated && m.votersHeard() == 0 && m.clock.due(&m.askAt, pingEvery) {
+	if m.seated && !m.hearsMajority() && m.clock.due(&m.askAt, pingEvery) {
 		m.report(Seeds) // a rebuilt group may not know of this member
 	}
 	m.runStop()
@@ -280,13 +280,14 @@ func (m *Member) heardVoter(id ID, count int) {
 	m.voters, m.voterCount = append(m.voters, voterContact{id, contact{heard: m.clock.awake}}), count
 }
 
-func (m *Member) votersHeard() (n int) {
+func (m *Member) hearsMajority() bool {
+	n := 0
 	for _, v := range m.voters {
 		if !v.down(&m.clock, m.downAfter()) {
 			n++
 		}
 	}
-	return n
+	return n > m.voterCount/2
 }
 
 // diskStalled returns how long the log has had work to do and done none.

@@ -160,7 +160,7 @@ func (m *Member) isolated() bool {
 	if s.Durability != Async {
 		return false
 	}
-	return m.votersHeard() <= m.voterCount/2 &&
+	return !m.hearsMajority() &&
 		slices.ContainsFunc(m.lead.replicas, func(r *replica) bool { return r.down(&m.clock, s.DownAfter) })
 }
 

@@ -364,6 +364,22 @@ func TestALeaderThatRemovesItselfLeavesAGroupThatWorks(t *testing.T) {
 	}
 }
 
+func TestAMemberFindsARebuiltGroupThatDoesNotKnowIt(t *testing.T) {
+	s := scenario(t)
+	shard, primary, _ := healthy(s, safe(1))
+	stale := s.leader().logic.Record()
+	primary.kill() // so that no one remembers the newcomer
+	shard.addMember(1).start()
+	s.runUntil(500*ms, nil)
+	for _, v := range s.voters[:2] {
+		v.kill()
+	}
+	s.found(stale.Rebuilt(), 3)
+	s.runUntil(500*ms, nil)
+	primary.start()
+	s.mustBecomeWhole()
+}
+
 func TestARestoredVoterSaysSo(t *testing.T) {
 	s := newSim(1)
 	shard, _, replicas := healthy(s, safe(2))

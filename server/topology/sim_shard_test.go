@@ -108,10 +108,10 @@ func (s *simShard) checkCopies() {
 		seat := s.record.Seat(m.id)
 		switch {
 		case seat == nil || !seat.InSync || m.retired:
-		case m.written >= need && s.holds(m.log):
+		case m.written >= need && (s.durability != Strict || m.synced >= need) && s.holds(m.log):
 			copies = append(copies, m)
 		case seat.trusted() && m.up && seat.Run == m.logic.config.Run:
-			s.fail(exposedWrite, "member %d is trusted with %d of the %d writes shown", m.id, m.written, need)
+			s.fail(exposedWrite, "member %d is trusted with %+v, and %d writes were shown", m.id, m.moment().Log, need)
 		}
 	}
 	for machine := range machines {
