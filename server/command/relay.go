@@ -49,7 +49,7 @@ func (b *batch) readmit(flags Flag) error {
 	case s.Role == Client && r.pausing(flags):
 		return errPaused
 	case flags&Write != 0:
-		return r.refusals[IsReplica].Err
+		return r.refuse(flags, ^Flag(0))
 	}
 	return nil
 }

@@ -245,6 +245,24 @@ func TestAFullDiskRefusesWritesUntilThereIsSpace(t *testing.T) {
 	})
 }
 
+// A write that ran while expiry is off would take an expired key for missing, and its replay would not.
+func TestWritesResumeOnlyWithExpiry(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		disk := newDisk(t)
+		n := start(t, disk)
+		n.expect(t, "SET brief 1 PX 500", "+OK")
+		disk.SetAvailable(0)
+		for n.do("SET filler "+strings.Repeat("v", 50_000)).Err() == nil {
+		}
+		time.Sleep(time.Second)
+		disk.SetAvailable(1 << 30)
+		for n.do("SET a 1").Err() != nil {
+			time.Sleep(time.Millisecond)
+		}
+		n.expect(t, "EXISTS brief; DBSIZE", ":2")
+	})
+}
+
 func TestASmallDiskIsKeptFromFillingUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		disk := newDisk(t)

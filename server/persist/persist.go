@@ -12,7 +12,6 @@ import (
 	"io"
 	"log/slog"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"redkite.dev/redkite/server/aof"
@@ -20,7 +19,6 @@ import (
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/info"
 	"redkite.dev/redkite/server/keyspace"
-	"redkite.dev/redkite/server/resp"
 	"redkite.dev/redkite/server/script"
 	"redkite.dev/redkite/server/vfs"
 )
@@ -41,7 +39,7 @@ type Store struct {
 
 	progress  progress
 	recovered Recovered
-	logFails  atomic.Bool
+	logFault  logFault
 	jobs      sync.WaitGroup
 
 	// mu is taken with the keyspace locked, so it is never held while waiting for that or for the disk.
@@ -141,36 +139,19 @@ func (s *Store) newLog(provisional bool) *aof.Log {
 	})
 }
 
-func (s *Store) refuseForLog(r *aof.Refusal) {
-	s.logFails.Store(r != nil && !r.GrowthOnly)
-	if r == nil {
-		s.engine.Allow(command.LogFailed)
-		return
-	}
-	refusal := command.Refusal{With: command.Write, Err: resp.Errorf("MISCONF Errors writing to the AOF file: %v", r.Cause)}
-	if r.GrowthOnly {
-		refusal.With = command.DenyOOM
-	}
-	s.engine.Refuse(command.LogFailed, refusal)
-}
-
 // Run follows the save rules and rewrites the log when it is due, until ctx ends.
 func (s *Store) Run(ctx context.Context) {
 	ticker := time.NewTicker(100 * time.Millisecond)
 	defer ticker.Stop()
 	var counted time.Time
-	for passive := false; ; {
+	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
 		}
 		s.locked(s.reconcile)
-		// An expiry is a write too, and reads of its slot would wait for the disk behind it.
-		if fails := s.logFails.Load(); fails != passive {
-			passive = fails
-			s.exclusively(func(tx *keyspace.Tx) { tx.SetPassive(keyspace.WhileLogFails, fails) })
-		}
+		s.followLogFault()
 		if time.Since(counted) >= time.Second && s.saveMayBeDue() {
 			counted = time.Now()
 			s.exclusively(s.followSaveRules)
