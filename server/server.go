@@ -40,6 +40,7 @@ type Server struct {
 	// unready says why the server does not serve, or is nil.
 	unready  atomic.Pointer[string]
 	stopping sync.Mutex
+	stop     sync.Once
 	stopped  chan struct{}
 	// abort calls off a shutdown that waits for replicas.
 	abort atomic.Pointer[context.CancelCauseFunc]

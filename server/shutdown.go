@@ -12,8 +12,11 @@ func (s *Server) Shutdown(flags config.ShutdownFlags) error {
 	if abort := s.abort.Load(); abort != nil && flags&config.ShutdownNow != 0 {
 		(*abort)(errOvertaken)
 	}
-	s.stopping.Lock()
-	defer s.stopping.Unlock()
+	// One that waits for nothing does not queue behind another, which a script may keep from ever saving.
+	if hasty := config.ShutdownNow | config.ShutdownNoSave; flags&hasty != hasty {
+		s.stopping.Lock()
+		defer s.stopping.Unlock()
+	}
 	select {
 	case <-s.stopped:
 		return nil
@@ -34,7 +37,7 @@ func (s *Server) Shutdown(flags config.ShutdownFlags) error {
 		}
 	}
 	s.unready.Store(new("stopping"))
-	close(s.stopped)
+	s.stop.Do(func() { close(s.stopped) })
 	return nil
 }
 

@@ -274,7 +274,9 @@ func (s *Session) release(tx *keyspace.Tx) {
 func (c *Call) Reset() {
 	s := c.Session
 	s.release(c.Tx)
-	s.Mailbox.Collect(&s.Reply.Output)
+	if s.Mailbox.Full() {
+		c.batch.collect()
+	}
 	s.SetRESP3(false)
 	s.logOut()
 	c.Select(0)

@@ -88,11 +88,16 @@ func (a *Access) Leave() {
 		a.publishRelayed()
 	}
 	tx := a.tx
+	// A busy script's transaction ends only after it has taken every lane, so the wait for it comes last.
+	unsettled := tx.effects.needAll && a.Busy()
 	a.tx, a.need = nil, max(a.need, tx.finish())
 	if tx.exclusive {
 		a.ks.unlockLanes()
 	} else {
 		a.ks.lanes[tx.lane].mu.Unlock()
+	}
+	if unsettled {
+		a.need = max(a.need, a.ks.Settle())
 	}
 }
 

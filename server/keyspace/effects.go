@@ -167,6 +167,15 @@ func (tx *Tx) touch(k *Key) {
 	}
 }
 
+func (f *effects) hasTouched(k *Key) bool {
+	for _, slot := range slices.Backward(f.touched) {
+		if slot == k.slot {
+			return true
+		}
+	}
+	return false
+}
+
 // Commit ends a transaction: what was emitted since the last one is replayed all or none.
 func (tx *Tx) Commit() {
 	if tx.ks.tracker != nil {

@@ -58,6 +58,7 @@ func (tx *Tx) evictDownTo(limit int64) bool {
 		tx.evictor = &evictor{policy: policy}
 	}
 	defer tx.Select(tx.index)
+	defer tx.serveWaiters() // an exclusive Tx has left them, and no command may follow
 	var started time.Time
 	for evicted := 1; tx.ks.Memory() > limit; evicted++ {
 		// What is being freed in the background is about to make room.

@@ -82,7 +82,7 @@ func (tx *Tx) NotifyFields(k *Key, event string, fields Fields) {
 		for i := 0; i < len(fields.Names); i += fields.Step {
 			names = append(names, fields.Names[i])
 		}
-		tx.holdPushes()
+		tx.HoldPushes()
 		tx.ks.notifier.NotifyFields(tx, k.Name, event, names)
 	}
 }

@@ -178,6 +178,9 @@ func (tx *Tx) replaceDatabases(change func()) {
 	}
 	change()
 	for o, was := range before {
+		if o.waiters.Len() > 0 {
+			tx.ks.database(o.id.db) // a writer looks for waiters only in databases that exist
+		}
 		if is := stateOf(o); is.db != was.db && (is.exists || was.exists) {
 			o.spoilWatches()
 			tx.markReady(o)
@@ -186,7 +189,7 @@ func (tx *Tx) replaceDatabases(change func()) {
 	tx.db = tx.ks.database(tx.index)
 	tx.effects.wroteAll = tx.journalled
 	if tx.ks.tracker != nil {
-		tx.holdPushes()
+		tx.HoldPushes()
 		tx.ks.tracker.Flushed(tx)
 	}
 }

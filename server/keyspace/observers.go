@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"redkite.dev/redkite/server/checked"
 	"redkite.dev/redkite/server/config"
 )
 
@@ -67,12 +68,12 @@ func (tx *Tx) Notify(k *Key, class config.Events, event string) {
 }
 
 func (tx *Tx) notify(k *Key, event string) {
-	tx.holdPushes()
+	tx.HoldPushes()
 	tx.ks.notifier.Notify(tx, k.Name, event)
 }
 
-// holdPushes makes what is pushed from now on wait for this transaction's effects.
-func (tx *Tx) holdPushes() {
+// HoldPushes makes what is pushed from now on wait for this transaction's effects.
+func (tx *Tx) HoldPushes() {
 	if tx.Journalled() {
 		tx.openEffects()
 	}
@@ -80,6 +81,9 @@ func (tx *Tx) holdPushes() {
 
 // Signal only tells those who watch, wait for or cache a key that it changed.
 func (tx *Tx) Signal(k *Key) {
+	if checked.Enabled && tx.journalled && !tx.effects.hasTouched(k) {
+		panic("keyspace: a key was changed that was not looked up to write")
+	}
 	if len(tx.ks.partitions[k.Partition()].observed) > 0 {
 		if o := tx.observersOf(tx.index, k); o != nil {
 			o.spoilWatches()
@@ -87,7 +91,7 @@ func (tx *Tx) Signal(k *Key) {
 		}
 	}
 	if tx.ks.tracker != nil {
-		tx.holdPushes()
+		tx.HoldPushes()
 		tx.ks.tracker.KeyChanged(tx, k)
 	}
 }

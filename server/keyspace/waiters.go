@@ -115,7 +115,7 @@ func (tx *Tx) Serve(w *Waiter) {
 	if tx.journalled {
 		tx.observe(w.Keys)
 	}
-	tx.holdPushes()
+	tx.HoldPushes()
 	owner := tx.Owner
 	if tx.Owner = 0; w.Retry(tx) {
 		tx.Unwait(w)

@@ -23,10 +23,19 @@ type Mailbox struct {
 	posted *resp.Writer
 	held   *resp.Writer // between Hold and Release
 	closed bool
+	admits func(bytes int) bool
 }
 
 // Init sets what is called when the mailbox stops being empty. wake must not block.
 func (m *Mailbox) Init(wake func()) { m.wake = wake }
+
+// SetLimit has admits asked while much is waiting. If it says no, the mailbox closes. It must not block.
+// The client's own goroutine cannot be left to look, since it may be waiting for the disk or for a script.
+func (m *Mailbox) SetLimit(admits func(bytes int) bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.admits = admits
+}
 
 // SetRESP3 sets the protocol of what is posted from now on.
 func (m *Mailbox) SetRESP3(on bool) { m.resp3.Store(on) }
@@ -86,7 +95,10 @@ func (m *Mailbox) post(write func(*resp.Writer), pastHeld bool) bool {
 		w = m.open()
 	}
 	w.RESP3 = m.RESP3()
-	write(w)
+	if write(w); w.Len() > maxKeptBuffer && m.admits != nil && !m.admits(w.Len()) {
+		w.Reset()
+		w.Bytes, m.closed = nil, true
+	}
 	m.mu.Unlock()
 	if first {
 		m.wake()

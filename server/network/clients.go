@@ -61,6 +61,7 @@ func (cs *Clients) Serve(stream net.Conn) {
 	c.socket = stream.(*socket.Socket)
 	c.socket.Account(cs.engine.Keyspace.AddMemory)
 	c.session = cs.engine.NewSession(c)
+	c.session.Mailbox.SetLimit(c.admitsPosted)
 	cs.accepted.Add(1)
 	cs.mu.Lock()
 	cs.open[c] = struct{}{}

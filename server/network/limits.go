@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"redkite.dev/redkite/server/command"
+	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/keyspace"
 )
 
@@ -33,17 +34,32 @@ func (c *conn) checkInput() error {
 	return nil
 }
 
+// admitsPosted closes a client for which too much waits in its mailbox. Any goroutine may call it.
+func (c *conn) admitsPosted(bytes int) bool {
+	if hard := c.outputLimit().Hard; hard == 0 || int64(bytes)+c.socket.Unsent() < hard {
+		return true
+	}
+	c.clients.overOutput.Add(1)
+	_ = c.warn(errOutputLimit) // it returns its argument
+	c.Close()
+	return false
+}
+
+func (c *conn) outputLimit() config.OutputBufferLimit {
+	limits := &c.clients.engine.Config.Current().ClientOutputBufferLimit
+	if c.session.Subscriber.Any() {
+		return limits.PubSub
+	}
+	return limits.Normal
+}
+
 func (c *conn) checkOutput() error {
 	unsent := c.socket.Unsent()
 	if unsent == 0 {
 		c.overSoft = time.Time{}
 		return nil
 	}
-	limits := c.clients.engine.Config.Current().ClientOutputBufferLimit
-	limit := limits.Normal
-	if c.session.Class() == command.PubSubClass {
-		limit = limits.PubSub
-	}
+	limit := c.outputLimit()
 	if limit.Soft == 0 || unsent < limit.Soft {
 		c.overSoft = time.Time{}
 	} else if c.overSoft.IsZero() {

@@ -110,6 +110,9 @@ func publish(kind pubsub.Kind) command.Handler {
 		if c.Tx.Keyspace().Journal().Replicated() && !c.Tx.Following() {
 			c.EmitAsIs()
 		}
+		if c.Origin() != command.FromClient { // the message also tells of the writes that follow it
+			c.Tx.HoldPushes()
+		}
 		c.Tx.ObserveAll()
 		c.Reply.Int(c.Engine().Broker.Publish(kind, c.Args[1], c.Args[2]))
 		return nil

@@ -96,6 +96,8 @@ func shutdown(c *command.Call, stopper Stopper) (err error) {
 		return nil
 	case c.Busy() && flags&config.ShutdownNoSave == 0:
 		return c.Engine().BusyError()
+	case c.Busy(): // whatever else waits for the script may wait for ever
+		flags |= config.ShutdownNow
 	case c.Busy():
 		flags |= config.ShutdownNow // waiting for replicas would mean waiting for the script
 	}
