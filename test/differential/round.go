@@ -123,8 +123,9 @@ func (p *Pair) play(r round) (int, error) {
 	}
 	defer conn.close()
 	for _, args := range append([][]string{{"FLUSHALL"}}, r.prelude...) {
-		if _, err := conn.compare(nil, args...); err != nil {
-			return 0, err
+		// The servers may differ in what there is to reset.
+		if e := conn.exchange(args...); errors.Join(e.Got.Err(), e.Want.Err()) != nil {
+			return 0, &Difference{args, e.Got, e.Want}
 		}
 	}
 	var watcher *observer
@@ -140,7 +141,7 @@ func (p *Pair) play(r round) (int, error) {
 		case checkKeyspace:
 			err = p.compareKeyspace(r.encodings)
 		case rewriteAOF:
-			err = rewrite(conn.conns[subject])
+			err = rewrite(p.servers[subject])
 		case restart:
 			// Loading chooses encodings afresh.
 			if err = p.servers[subject].Restart(); err == nil {
@@ -158,9 +159,14 @@ func (p *Pair) play(r round) (int, error) {
 	return len(r.steps), nil
 }
 
-func rewrite(conn *client.Conn) error {
-	_, err := conn.Call("BGREWRITEAOF")
+// rewrite has a connection of its own, since the round's may be in a transaction.
+func rewrite(server *servers.Process) error {
+	conn, err := server.Dial()
 	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if _, err := conn.Call("BGREWRITEAOF"); err != nil {
 		return fmt.Errorf("BGREWRITEAOF: %w", err)
 	}
 	timeout := servers.Until("the rewrite ends", func() bool {

@@ -94,7 +94,7 @@ func dryRun(c *command.Call) error {
 	}
 	spec, err := c.Engine().Table.Resolve(args)
 	if spec == nil {
-		return resp.Errorf("ERR Command '%s' not found", command.Excerpt(args[0], excerptLimit))
+		return resp.Errorf("ERR Command '%s' not found", command.Excerpt(args[0], len(args[0])))
 	}
 	if err != nil {
 		return err
