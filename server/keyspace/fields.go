@@ -103,7 +103,8 @@ func (tx *Tx) ExpireFields(k *Key, e Entry, named Fields, others int) Entry {
 			}
 		}
 		for text := []byte(nil); others > 0 && len(gone) < perEffect; others-- {
-			start, popped := len(text), false
+			var popped bool
+			start := len(text)
 			if text, popped = h.PopExpired(text, now); !popped {
 				break
 			}

@@ -85,7 +85,7 @@ func (tx *Tx) markReady(o *observers) {
 
 func (tx *Tx) serveWaiters() {
 	defer tx.Select(tx.index)
-	for i := 0; i < len(tx.ready); i++ { // serving may add to it
+	for i := 0; i < len(tx.ready); i++ { //nolint:intrange // serving may add to it
 		o := tx.ready[i]
 		o.isReady = false
 		tx.Select(o.id.db)

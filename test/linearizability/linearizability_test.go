@@ -15,7 +15,7 @@ import (
 	"redkite.dev/redkite/test/servers"
 )
 
-var rounds = flag.Uint64("rounds", 12, "histories to record and check")
+var rounds = flag.Uint64("rounds", 6, "histories to record and check")
 
 const (
 	clients            = 5

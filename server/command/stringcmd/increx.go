@@ -38,7 +38,8 @@ func (in *increment) parse(c *command.Call) error {
 	in.byInt = 1
 	hasAmount := false
 	for arg := 2; arg < len(c.Args); arg++ {
-		form, timed, ok := c.ExpiryOption(arg), in.expiry != command.NoExpiry, true
+		var ok bool
+		form, timed := c.ExpiryOption(arg), in.expiry != command.NoExpiry
 		switch {
 		case c.IsOption(arg, "BYINT", 1) && !hasAmount:
 			arg, hasAmount = arg+1, true
@@ -76,7 +77,7 @@ func (in *increment) parse(c *command.Call) error {
 
 // bounds reads LBOUND and UBOUND, given their defaults and how to say that one is no number.
 func bounds[N int64 | numeric.Long](c *command.Call, in *increment, lower, upper N, parse func([]byte) (N, bool), want string) (N, N, error) {
-	ok := true
+	var ok bool
 	if in.lowerArg != 0 {
 		if lower, ok = parse(c.Args[in.lowerArg]); !ok {
 			return lower, upper, resp.Error("ERR LBOUND is not " + want)
