@@ -18,6 +18,8 @@ func (tx *Tx) Follow(on bool) {
 	tx.publish()
 	tx.SetPassive(WhileReplica, on)
 	if tx.ks.journal.Reselect(); !on {
+		// What was relayed has marked no slot, and a primary reveals only what is committed.
+		tx.ks.floor = tx.ks.journal.End()
 		tx.ks.own.mu.Lock()
 		defer tx.ks.own.mu.Unlock()
 		tx.ks.own.keys = nil

@@ -14,7 +14,7 @@ var errLogSwitched = errors.New("appendonly was changed meanwhile")
 // Replace puts another server's data in place of all there is, in memory and in the log. Until that is
 // whole, and durable if there is a log, the old data stays. The caller holds no lock.
 func (s *Store) Replace(ctx context.Context, with aof.Replacement) error {
-	for {
+	for ctx.Err() == nil {
 		var (
 			j       *job
 			logless bool
@@ -47,6 +47,7 @@ func (s *Store) Replace(ctx context.Context, with aof.Replacement) error {
 		}
 		s.abandon(&s.rewrites)
 	}
+	return ctx.Err()
 }
 
 func (s *Store) replaceInMemory(ctx context.Context, with aof.Replacement) error {
@@ -66,6 +67,9 @@ func (s *Store) replaceInMemory(ctx context.Context, with aof.Replacement) error
 	})
 	return err
 }
+
+// LogFails reports whether the log takes no more writes for now.
+func (s *Store) LogFails() bool { return s.logFails.Load() }
 
 // OnLoad has start called once the data is loaded, before any command can use it. The journal has its
 // History by then, if the files give one.

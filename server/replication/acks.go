@@ -116,7 +116,14 @@ func (n *Node) Drain(ctx context.Context) error {
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	n.exclusively(func(tx *keyspace.Tx) { n.engine.Pause(tx, command.PausedForShutdown, false, time.Now().Add(forever)) })
-	behind := func() int { return len(n.feeds) - n.count(n.caughtUp) }
+	behind := func() (total int) {
+		for _, f := range n.feeds {
+			if f.acknowledges() && !n.caughtUp(f) {
+				total++
+			}
+		}
+		return total
+	}
 	var waiting int
 	if n.locked(func() { waiting = behind() }); waiting > 0 {
 		n.log.Info("Waiting for replicas before shutting down", "replicas", waiting)

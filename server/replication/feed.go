@@ -283,6 +283,8 @@ func (f *feed) listen(from io.Reader) error {
 	return cmp.Or(requests.Err(), io.EOF)
 }
 
+func (f *feed) acknowledges() bool { return f.request.ID != "" && !f.SnapshotOnly }
+
 // lag is in whole seconds, as Redis counts it.
 func (f *feed) lag() time.Duration { return time.Since(f.ackedAt).Truncate(time.Second) }
 
@@ -306,7 +308,7 @@ func (n *Node) policeFeeds() {
 		case limit.Hard > 0 && behind > max(limit.Hard, s.ReplBacklogSize),
 			limit.Soft > 0 && behind >= max(limit.Soft, s.ReplBacklogSize) && time.Since(f.overSoft) > limit.SoftFor:
 			f.drop(errOutputLimit)
-		case f.state == Online && f.request.ID != "" && time.Since(time.UnixMilli(f.heard.Load())) > s.ReplTimeout:
+		case f.state == Online && f.acknowledges() && time.Since(time.UnixMilli(f.heard.Load())) > s.ReplTimeout:
 			f.drop(errSilent)
 		}
 	}

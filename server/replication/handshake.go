@@ -61,11 +61,14 @@ func (l *link) call(args ...string) (string, error) {
 		return "", fmt.Errorf("%s: %w", args[0], err)
 	case line[0] == '+':
 		return line[1:], nil
-	case args[0] == "AUTH" && !strings.HasPrefix(line, "-WRONGPASS"):
-		// An unknown command is answered with its arguments.
-		line, _, _ = strings.Cut(line, ", with args")
 	}
-	return "", refusal{args[0], fmt.Sprintf("%.200q", line)}
+	return "", refusal{args[0], fmt.Sprintf("%.200q", withoutArguments(line))}
+}
+
+// withoutArguments keeps passwords and values out of the log: the error for an unknown command repeats them.
+func withoutArguments(reply string) string {
+	reply, _, _ = strings.Cut(reply, ", with args")
+	return reply
 }
 
 // valkeyRelease is what a replica has to claim for Valkey to send it hash fields with deadlines.

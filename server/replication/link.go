@@ -71,7 +71,6 @@ const (
 )
 
 func (l *link) apply(ctx context.Context, session *command.Session) error {
-	j := l.node.journal
 	var pacer pace.Pacer
 	var waiter journal.Waiter
 	for buffer := slices.Grow(slices.Clone(l.early), 2*readSize); ; pacer.Step() {
@@ -79,7 +78,7 @@ func (l *link) apply(ctx context.Context, session *command.Session) error {
 		if err != nil {
 			return l.diverge(session, err)
 		}
-		if session.Closing() || !j.Await(&waiter, j.End()-maxUnlogged, ctx.Done()) {
+		if session.Closing() || !l.awaitLog(ctx, &waiter) {
 			return errKilled
 		}
 		// The buffer grows only with what has arrived, and shrinks again after a large command.
@@ -100,6 +99,19 @@ func (l *link) apply(ctx context.Context, session *command.Session) error {
 	}
 }
 
+// awaitLog holds the stream back while the log is far behind or has no room. It returns false if ctx ends.
+func (l *link) awaitLog(ctx context.Context, waiter *journal.Waiter) bool {
+	n := l.node
+	for n.store.LogFails() {
+		select {
+		case <-time.After(100 * time.Millisecond):
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return n.journal.Await(waiter, n.journal.End()-maxUnlogged, ctx.Done())
+}
+
 // diverge gives the stream up at a command that failed here and had not on the primary. Skipping it would
 // leave a copy that is silently wrong, and resuming would only meet it again.
 func (l *link) diverge(session *command.Session, cause error) error {
@@ -115,7 +127,8 @@ func (l *link) diverge(session *command.Session, cause error) error {
 		}
 	})
 	n.counts.unexpected.Add(1)
-	return costlyError{fmt.Errorf("cannot apply the primary's %s, so only a full copy can follow: %w", session.LastCommand(), cause)}
+	return costlyError{fmt.Errorf("cannot apply the primary's %s, so only a full copy can follow: %s",
+		session.LastCommand(), withoutArguments(cause.Error()))}
 }
 
 // acknowledge tells the primary, once a second and whenever it asks, how much has passed the commit mark

@@ -65,6 +65,7 @@ func New(engine *command.Engine, store *persist.Store, functions persist.Functio
 		history: journal.History{ID: newID()}, offers: map[*command.Session]*Offer{},
 	}
 	engine.Info.Add(info.Replication, n.report)
+	engine.Info.Add(info.Memory, n.reportMemory)
 	engine.Info.Add(info.Stats, n.counts.report)
 	engine.Info.OnReset(n.counts.reset)
 	engine.Config.Notify(func(_, _ *config.Settings) { n.locked(n.applySettings) })

@@ -101,6 +101,15 @@ func (n *Node) report(tx *keyspace.Tx, out *info.Section) {
 	out.Int64("repl_backlog_histlen", kept)
 }
 
+func (n *Node) reportMemory(tx *keyspace.Tx, out *info.Section) {
+	var kept int64
+	if n.journal.Replicated() {
+		kept = n.journal.End() - n.journal.Start()
+	}
+	out.Int64("mem_replication_backlog", min(kept, tx.Settings.ReplBacklogSize))
+	out.Int64("mem_total_replication_buffers", kept)
+}
+
 func (u *upstream) report(status Status, out *info.Section) {
 	out.Text("master_host", status.Primary.Host)
 	out.Int("master_port", status.Primary.Port)

@@ -18,12 +18,17 @@ func (f *feed) sendCopy(id string) error {
 	n, started := f.node, time.Now()
 	var snapshot *rdb.Snapshot
 	var point int64
+	var empty *keyspace.Keyspace
+	if f.NoKeys {
+		empty = keyspace.New(n.engine.Config, journal.New())
+		defer empty.Close()
+	}
 	err := f.patiently(func() error {
 		// If the mark is stuck, the rewrite that frees it needs a snapshot more.
 		n.journal.Await(&f.waiter, n.journal.End(), f.ctx.Done())
 		return rdb.WhenIdle(f.ctx, n.engine.Keyspace, func(tx *keyspace.Tx) (err error) {
 			// Nothing is appended to the journal between the snapshot and its reader.
-			n.locked(func() { snapshot, point, err = f.begin(tx) })
+			n.locked(func() { snapshot, point, err = f.begin(tx, empty) })
 			return err
 		})
 	})
@@ -67,8 +72,8 @@ func (f *feed) sendCopy(id string) error {
 	return meanwhile.sendTo(f.wire)
 }
 
-// begin is called with the keyspace locked and mu held.
-func (f *feed) begin(tx *keyspace.Tx) (snapshot *rdb.Snapshot, point int64, err error) {
+// begin is called with the keyspace locked and mu held. The keys are those of empty, if that is given.
+func (f *feed) begin(tx *keyspace.Tx, empty *keyspace.Keyspace) (snapshot *rdb.Snapshot, point int64, err error) {
 	n := f.node
 	if err := f.ctx.Err(); err != nil {
 		return nil, 0, err
@@ -77,12 +82,8 @@ func (f *feed) begin(tx *keyspace.Tx) (snapshot *rdb.Snapshot, point int64, err 
 	if !f.NoFunctions {
 		extras.Functions = n.functions.Libraries(tx)
 	}
-	if f.NoKeys {
-		keyspace.New(n.engine.Config, journal.New()).Access().Exclusively(func(empty *keyspace.Tx) {
-			// Its first database is made for the Tx, and would never be freed.
-			empty.Keyspace().Close()
-			snapshot, err = rdb.Begin(empty, extras)
-		})
+	if empty != nil {
+		empty.Access().Exclusively(func(tx *keyspace.Tx) { snapshot, err = rdb.Begin(tx, extras) })
 	} else {
 		snapshot, err = rdb.Begin(tx, extras)
 	}

@@ -109,6 +109,27 @@ func TestWhatCannotBeTakenIsNamed(t *testing.T) {
 	})
 }
 
+func TestDataThatOnlySomePeersHave(t *testing.T) {
+	t.Parallel()
+	const deadline = "4102444800000"
+	valkey := launch(t, servers.Valkey)
+	valkey.Must("HSETEX", "h", "PXAT", deadline, "FIELDS", "1", "copied", "v")
+	r := valkey.replica()
+	valkey.Must("HSETEX", "h", "PXAT", deadline, "FIELDS", "1", "streamed", "v")
+	valkey.Must("HSETEX", "h", "PX", "1", "FIELDS", "1", "brief", "v")
+	valkey.awaitReply(":2", "HLEN", "h")
+	r.catchUp(valkey)
+	r.Expect(":2", "HLEN", "h")
+	r.Expect("*[:"+deadline+" :"+deadline+"]", "HPEXPIRETIME", "h", "FIELDS", "2", "copied", "streamed")
+
+	r.Must("REPLICAOF", "NO", "ONE")
+	r.Must("BF.ADD", "filter", "copied")
+	next := r.replica()
+	r.Must("BF.ADD", "filter", "streamed")
+	next.catchUp(r)
+	next.Expect("*[:1 :1 :0]", "BF.MEXISTS", "filter", "copied", "streamed", "absent")
+}
+
 func TestPeersSendSnapshotsBySize(t *testing.T) {
 	t.Parallel()
 	p := launch(t, servers.Redis, "--repl-diskless-sync", "no")
