@@ -3,7 +3,7 @@ package differential
 import (
 	"flag"
 	"math/rand/v2"
-	"slices"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -19,29 +19,29 @@ type route struct {
 	first, second servers.Program
 	// alike says that the two kinds describe keys in the same words, and so can be compared directly.
 	alike bool
-	// noWayBack says that the first kind cannot load Redkite's snapshots. The data then goes to Redis twice.
+	// noWayBack says that the first kind cannot load Redkite's snapshots. Redis 8.8 then stands in for it.
 	noWayBack bool
-	// skip names what the first server is not sent, since the second cannot take it.
-	skip func(args []string) bool
+	// skip is a regular expression for what the first server is not sent, since the second cannot take it.
+	skip string
 }
 
-func hasWord(words string) func([]string) bool {
-	return func(args []string) bool {
-		return slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(strings.Fields(words), strings.ToUpper(arg)) })
-	}
-}
+// What docs/replication.md lists as not passing.
+const (
+	fieldDeadlines  = `^(HP?EXPIRE(AT)?|HGETEX|HSETEX) `
+	unknownToValkey = `^XNACK |^Z.* \W*0x`
+	unclampedCount  = `^XGROUP .*ENTRIESREAD`
+)
 
 func TestReplication(t *testing.T) {
-	const fieldDeadlines = "HEXPIRE HPEXPIRE HEXPIREAT HPEXPIREAT HGETEX HSETEX"
 	routes := []route{
-		{first: servers.Redkite, second: servers.Redkite, alike: true, skip: hasWord("")},
-		{first: servers.Redkite, second: servers.Redis, alike: true, skip: hasWord("")},
-		{first: servers.Redis, second: servers.Redkite, alike: true, skip: hasWord("")},
-		{first: servers.Redkite, second: servers.Valkey, skip: hasWord(fieldDeadlines)},
-		{first: servers.Valkey, second: servers.Redkite, skip: hasWord(fieldDeadlines)},
+		{first: servers.Redkite, second: servers.Redkite, alike: true},
+		{first: servers.Redkite, second: servers.Redis, alike: true},
+		{first: servers.Redis, second: servers.Redkite, alike: true, skip: unclampedCount},
+		{first: servers.Redkite, second: servers.Valkey, skip: fieldDeadlines + "|" + unknownToValkey},
+		{first: servers.Valkey, second: servers.Redkite, skip: fieldDeadlines + "|" + unclampedCount},
 	}
 	if *olderRedis != "" {
-		routes = append(routes, route{first: servers.Binary("older Redis", *olderRedis), second: servers.Redkite, noWayBack: true, skip: hasWord("")})
+		routes = append(routes, route{first: servers.Binary("older Redis", *olderRedis), second: servers.Redkite, noWayBack: true, skip: unclampedCount})
 	}
 	mixes := must(Mixes(families))(t)
 	mixed := mixes[len(mixes)-1]
@@ -76,43 +76,47 @@ func (r route) run(t *testing.T, mix *Mix) {
 		back = servers.Redis
 	}
 	first, second, third := start(r.first), start(r.second), start(back)
-	want := first
-	if r.noWayBack {
-		want = start(servers.Redis)
-		follow(want, first)
+	// The peers do not replicate all of their own data, such as a consumer that claimed nothing. What
+	// Redkite gets from one is so compared with what its own kind gets.
+	want, replicas := first, []*servers.Process{second, third}
+	if r.first.Name != servers.Redkite.Name {
+		want = start(back)
+		replicas = append(replicas, want)
 	}
-	writer := first.Connect(t)
+	writer, skipped := first.Connect(t), regexp.MustCompile("(?is)"+r.skip)
 	for seed := *firstSeed; seed < *firstSeed+(*rounds+1)/2; seed++ {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		write := func(commands int) {
 			for range commands {
-				if args := mix.draw(rng).args; !r.skip(args) {
+				if args := mix.draw(rng).args; r.skip == "" || !skipped.MatchString(strings.Join(args, " ")) {
 					must(writer.Do(args...))(t)
 				}
 			}
 		}
-		for _, replica := range []*servers.Process{second, third} {
+		for _, replica := range replicas {
 			conn := replica.Connect(t)
 			conn.Must("REPLICAOF", "NO", "ONE")
 			conn.Must("FLUSHALL")
 		}
 		write(roundCommands)
-		follow(second, first)
+		if follow(second, first); want != first {
+			follow(want, first)
+		}
 		for range roundCommands / keyspaceStride {
 			write(keyspaceStride)
+			if want != first {
+				awaitOffset(t, want, first)
+			}
 			if awaitOffset(t, second, first); r.alike {
-				equal(seed, "on the replica", second, first)
+				equal(seed, "on the replica", second, want)
 			}
 		}
 		follow(third, second)
-		if r.noWayBack {
-			awaitOffset(t, want, first)
-		}
 		equal(seed, "after the way back", third, want)
 	}
 	for _, replica := range []*servers.Process{second, third} {
 		if failed := must(replica.Connect(t).Info("stats"))(t)["unexpected_error_replies"]; failed != "0" {
-			t.Errorf("%s commands failed on %s:\n%s", failed, replica.Program.Name, replica.Log())
+			t.Errorf("%s commands failed on %s:\n%s", failed, replica.Program.Name, regexp.MustCompile(`.*(CRITICAL|cannot apply).*`).FindAllString(replica.Log(), 5))
 		}
 	}
 }

@@ -33,7 +33,7 @@ func parsePlacement(c *command.Call, creating bool) (p placement, err error) {
 	return p, err
 }
 
-// readIn returns the count for a group of a stream. The journal's is taken as it is.
+// readIn returns the count for a group that moves. The journal's is taken as it is, since reading can pass the limit.
 func (p placement) readIn(c *command.Call, s *stream.Stream) int64 {
 	if c.Tx.Replaying() {
 		return p.entriesRead
@@ -81,7 +81,7 @@ func createGroup(c *command.Call) error {
 		g.stream = create(c, 2)
 		c.Tx.Signal(c.Key(2))
 	}
-	g.Group = g.stream.AddGroup(c.Args[3], id, p.readIn(c, g.stream))
+	g.Group = g.stream.AddGroup(c.Args[3], id, min(p.entriesRead, g.stream.EntriesAdded))
 	withIDs(c.Tx.Emit("XGROUP").Text("CREATE").Bytes(c.Args[2:4]...), id).Text("MKSTREAM").Text("ENTRIESREAD").Int(g.EntriesRead)
 	g.touched("xgroup-create")
 	c.Reply.OK()
