@@ -15,7 +15,7 @@ import (
 // progress, so that the journal's end is where the role changed. The Tx has to be exclusive.
 func (tx *Tx) Follow(on bool) {
 	tx.Commit()
-	tx.publish()
+	tx.publishOwn()
 	tx.SetPassive(WhileReplica, on)
 	if tx.ks.journal.Reselect(); !on {
 		// What was relayed has marked no slot, and a primary reveals only what is committed.

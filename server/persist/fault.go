@@ -20,6 +20,13 @@ type logFault struct {
 
 func (f *logFault) stopsAllWrites() bool { return f.refusal != nil && !f.refusal.GrowthOnly }
 
+// LogFails reports whether the log takes no more writes for now.
+func (s *Store) LogFails() bool {
+	s.logFault.mu.Lock()
+	defer s.logFault.mu.Unlock()
+	return s.logFault.stopsAllWrites()
+}
+
 func (s *Store) refuseForLog(r *aof.Refusal) {
 	f := &s.logFault
 	f.mu.Lock()

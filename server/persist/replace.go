@@ -68,9 +68,6 @@ func (s *Store) replaceInMemory(ctx context.Context, with aof.Replacement) error
 	return err
 }
 
-// LogFails reports whether the log takes no more writes for now.
-func (s *Store) LogFails() bool { return s.logFails.Load() }
-
 // OnLoad has start called once the data is loaded, before any command can use it. The journal has its
 // History by then, if the files give one.
 func (s *Store) OnLoad(start func(*keyspace.Tx)) { s.onLoad = start }

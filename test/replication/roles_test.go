@@ -106,6 +106,24 @@ func TestWritableReplica(t *testing.T) {
 	r.Expect(`$"12"`, "GET", "late")
 }
 
+func TestRoleChangesBetweenWrites(t *testing.T) {
+	t.Parallel()
+	for _, cores := range []string{"1", "2"} {
+		p := servers.Prepare(t, servers.Redkite)
+		p.Env = []string{"GOMAXPROCS=" + cores}
+		n := &node{Process: p, t: t}
+		n.revive()
+		n.Must("MULTI")
+		for _, args := range [][]string{{"INCR", "n"}, {"REPLICAOF", "127.0.0.1", "0"}, {"INCR", "n"}, {"REPLICAOF", "NO", "ONE"}, {"INCR", "n"}} {
+			n.Must(args...)
+		}
+		n.Expect("*[:1 +OK :2 +OK :3]", "EXEC")
+		n.Kill()
+		n.revive()
+		n.Expect(`$"3"`, "GET", "n")
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	t.Parallel()
 	p := start(t, "--min-replicas-to-write", "1", "--min-replicas-max-lag", "1")
