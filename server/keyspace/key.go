@@ -13,6 +13,7 @@ const Slots = 16384
 type Key struct {
 	Name []byte
 	hash uint64
+	hint table.Slot // where a Prefetcher saw it
 	slot uint16
 	// Arg is the caller's: the index of the argument that named the key.
 	Arg int32

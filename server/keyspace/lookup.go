@@ -9,9 +9,12 @@ import (
 
 // locate finds a key whether or not it has expired.
 func (tx *Tx) locate(k *Key) (table.Slot, Entry) {
-	slot, item := tx.shard(k).Find(k.hash, k.Name)
-	if slot == 0 {
-		return 0, 0
+	s := tx.shard(k)
+	slot, item := k.hint, s.Confirm(k.hint, k.hash, k.Name)
+	if item == 0 {
+		if slot, item = s.Find(k.hash, k.Name); slot == 0 {
+			return 0, 0
+		}
 	}
 	return slot, Entry(item + arena.Ref(table.KeySize(len(k.Name))))
 }

@@ -26,8 +26,15 @@ type Member struct {
 type Prefetcher struct {
 	hashes [MaxPrefetch]uint64
 	items  [MaxPrefetch]arena.Ref
+	slots  [MaxPrefetch]table.Slot
 	tables [MaxPrefetch]arena.Ref
-	lines  [3 * MaxPrefetch]arena.Ref
+	lines  [4 * MaxPrefetch]arena.Ref
+
+	pushed   int
+	pushedOn [MaxPrefetch]struct {
+		index int
+		home  arena.Ref
+	}
 }
 
 // Prefetch loads, in rounds, the buckets of keys, their entries, their values, and members of those.
@@ -54,31 +61,44 @@ func (p *Prefetcher) Prefetch(tx *Tx, index int, keys []Key, members []Member) {
 			arena.PrefetchPointer(&ks.writes[keys[i].slot])
 		}
 	}
+	// Entries that were pushed out of their home bucket come a round later. Unless there are values to
+	// load for them too, they can arrive while the first commands run.
 	p.bucketsToItems(items)
-
 	lines := p.lines[:0]
-	for i, item := range items {
-		p.tables[i] = 0
-		if item == 0 {
-			continue
-		}
-		at := item + arena.Ref(table.KeySize(len(keys[i].Name)))
-		if header := *arena.Peek[uint32](at); header&(typeMask|flagLongString) != 0 {
-			root := *arena.Peek[arena.Ref](at + arena.Ref(payloadOffset(header)))
-			lines = append(lines, root, root+64, root+128)
-			items[i], p.tables[i] = arena.Ref(header&typeMask), root
-		} else if text := at + arena.Ref(payloadOffset(header)); text+arena.Ref(*arena.Peek[uint8](text)) > item+shortItem {
-			last := text + arena.Ref(*arena.Peek[uint8](text))
-			lines = append(lines, min(item+shortItem+64, last), min(item+shortItem+128, last), last)
-		}
+	for i := range items {
+		keys[i].hint, lines = p.slots[i], p.valueLines(lines, i, &keys[i])
 	}
-	if len(lines) > 0 {
-		arena.PrefetchAll(lines)
-		p.prefetchPacks(len(keys))
-		if len(members) > 0 {
-			p.prefetchMembers(members, len(keys))
-		}
+	if p.followPushedOn(items); len(lines) == 0 {
+		return
 	}
+	for _, pushed := range p.pushedOn[:p.pushed] {
+		lines = p.valueLines(lines, pushed.index, &keys[pushed.index])
+	}
+	arena.PrefetchAll(lines)
+	if p.prefetchPacks(len(keys)); len(members) > 0 {
+		p.prefetchMembers(members, len(keys))
+	}
+}
+
+// valueLines appends what to load of a key's value. For a value with a root, it leaves the type in
+// items and the root in tables.
+func (p *Prefetcher) valueLines(lines []arena.Ref, i int, k *Key) []arena.Ref {
+	item := p.items[i]
+	if p.tables[i] = 0; item == 0 {
+		return lines
+	}
+	at := item + arena.Ref(table.KeySize(len(k.Name)))
+	header := *arena.Peek[uint32](at)
+	payload := at + arena.Ref(payloadOffset(header))
+	if header&(typeMask|flagLongString) != 0 {
+		root := *arena.Peek[arena.Ref](payload)
+		p.items[i], p.tables[i] = arena.Ref(header&typeMask), root
+		return append(lines, root, root+64, root+128)
+	}
+	if last := payload + arena.Ref(*arena.Peek[uint8](payload)); last > item+shortItem {
+		return append(lines, min(item+shortItem+64, last), min(item+shortItem+128, last), last)
+	}
+	return lines
 }
 
 // prefetchPacks loads more of the values that are listpacks, whose sizes have come with their first lines,
@@ -107,24 +127,42 @@ func (p *Prefetcher) prefetchPacks(keys int) {
 // bucketsToItems replaces each home bucket with the item that its hash is likely to find, or zero,
 // and prefetches those.
 func (p *Prefetcher) bucketsToItems(places []arena.Ref) {
-	var pushedOn [MaxPrefetch]uint8
-	retries, lines := pushedOn[:0], p.lines[:0]
+	lines := p.lines[:0]
+	p.pushed = 0
 	for i, home := range places {
-		item, following := table.HintItem(home, p.hashes[i])
-		if places[i] = item; item != 0 {
+		slot, item, other, pushedOn := table.HintItems(home, p.hashes[i])
+		switch places[i], p.slots[i] = item, slot; {
+		case other != 0:
+			lines = append(lines, other, other+shortItem)
+			fallthrough
+		case item != 0:
 			lines = append(lines, item, item+shortItem)
-		} else if following != 0 {
-			places[i], lines, retries = following, append(lines, following), append(retries, uint8(i))
+		case pushedOn:
+			following := table.HintFollowing(home)
+			lines = append(lines, following[0], following[1], following[2], following[3])
+			p.pushedOn[p.pushed].index, p.pushedOn[p.pushed].home = i, home
+			p.pushed++
 		}
 	}
 	arena.PrefetchAll(lines)
-	if lines = lines[:0]; len(retries) > 0 {
-		for _, i := range retries {
-			places[i], _ = table.HintItem(places[i], p.hashes[i])
-			lines = append(lines, places[i], places[i]+shortItem)
+}
+
+// followPushedOn does the same for those that bucketsToItems did not find at home.
+func (p *Prefetcher) followPushedOn(places []arena.Ref) {
+	var buffer [64]arena.Ref
+	lines := buffer[:0]
+	for _, pushed := range p.pushedOn[:min(p.pushed, len(buffer)/2)] {
+		for _, bucket := range table.HintFollowing(pushed.home) {
+			_, item, _, further := table.HintItems(bucket, p.hashes[pushed.index])
+			if item != 0 {
+				places[pushed.index], lines = item, append(lines, item, item+shortItem)
+			}
+			if !further {
+				break
+			}
 		}
-		arena.PrefetchAll(lines)
 	}
+	arena.PrefetchAll(lines)
 }
 
 // indexed has the types whose large values keep a table.
@@ -152,5 +190,6 @@ func (p *Prefetcher) prefetchMembers(members []Member, keys int) {
 	if len(buckets) > 0 {
 		arena.PrefetchAll(buckets)
 		p.bucketsToItems(buckets)
+		p.followPushedOn(buckets)
 	}
 }

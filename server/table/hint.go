@@ -12,15 +12,36 @@ func HintBucket(table arena.Ref, hash uint64) arena.Ref {
 	return s.bucketAt(s.home(hash))
 }
 
-// HintItem returns the likely item for a hash, given its home bucket. Where the item may have been pushed
-// to the following bucket it returns zero and that bucket, and where there is no such item two zeros.
-func HintItem(home arena.Ref, hash uint64) (item, following arena.Ref) {
-	b, tag := arena.Peek[bucket](home), tagOf(hash)
-	if set := b.matching(tag); set != 0 {
-		return b.item(set.first()), 0
+// HintItems returns the items in a bucket that a hash may find: nearly always the first, whose slot it
+// returns too. pushedOn says that there is none, and that it may be in one of the following buckets.
+func HintItems(at arena.Ref, hash uint64) (slot Slot, first, second arena.Ref, pushedOn bool) {
+	b, tag := arena.Peek[bucket](at), tagOf(hash)
+	set := b.matching(tag)
+	if set == 0 {
+		return 0, 0, 0, *b.passed(tag) != 0
 	}
-	if *b.passed(tag) != 0 {
-		return 0, home + bucketSize
+	if set.rest() != 0 {
+		second = b.item(set.rest().first())
 	}
-	return 0, 0
+	return slotAt(at, set.first()), b.item(set.first()), second, false
+}
+
+// Confirm returns the item with a key if it is in a slot from HintItems, and else zero. It needs the
+// lock, and is quicker than Find because its loads do not wait for each other.
+func (t *Table) Confirm(hint Slot, hash uint64, key []byte) arena.Ref {
+	if hint == 0 || t.count == 0 {
+		return 0
+	}
+	if s := t.segmentFor(hash); uint64(arena.Ref(hint)-s.place()) >= s.buckets()*bucketSize || hint.bucket()[hint.index()] == 0 {
+		return 0
+	}
+	if item := hint.Item(); string(Key(item)) == string(key) {
+		return item
+	}
+	return 0
+}
+
+// HintFollowing returns the buckets after a home bucket that hold nearly all that was pushed out of it.
+func HintFollowing(home arena.Ref) [4]arena.Ref {
+	return [...]arena.Ref{home + bucketSize, home + 2*bucketSize, home + 3*bucketSize, home + 4*bucketSize}
 }

@@ -119,6 +119,29 @@ func TestMarksSurviveGrowthAndGuideSamples(t *testing.T) {
 	}
 }
 
+func TestAStaleHintIsNeverConfirmedWrongly(t *testing.T) {
+	home := arena.New[Table]()
+	table := arena.At[Table](home)
+	defer arena.Free(home)
+	defer table.Clear(arena.Free)
+	random, hints, confirmed := rand.New(rand.NewPCG(3, 4)), map[int]Slot{}, 0
+	for step := range 100_000 {
+		n := random.IntN(1 + step%6000) // the table keeps growing and being rebuilt under the hints
+		key := keyFor(n)
+		slot, item := table.Find(Hash(key), key)
+		if got := table.Confirm(hints[n], Hash(key), key); got != 0 {
+			if confirmed++; got != item || hints[n] != slot {
+				t.Fatalf("key %q was confirmed in the wrong place", key)
+			}
+		}
+		hints[n], _, _, _ = HintItems(HintBucket(home, Hash(key)), Hash(key))
+		toggle(table, keyFor(random.IntN(1+step%6000)))
+	}
+	if confirmed < 1000 {
+		t.Errorf("only %d hints were confirmed", confirmed)
+	}
+}
+
 func TestRandomIsFair(t *testing.T) {
 	const items, draws = 50, 50_000
 	var table Table

@@ -77,8 +77,11 @@ func (s Set) prefetch(members [][]byte) {
 	}
 	arena.PrefetchAll(places[:len(members)])
 	for i := range members {
-		item, following := table.HintItem(places[i], hashes[i])
-		places[i] = item | following
+		_, item, _, pushedOn := table.HintItems(places[i], hashes[i])
+		if pushedOn {
+			item = table.HintFollowing(places[i])[0]
+		}
+		places[i] = item
 	}
 	arena.PrefetchAll(places[:len(members)])
 }
