@@ -11,9 +11,6 @@ import (
 // out of the cache before they are used.
 const MaxPrefetch = 128
 
-// shortItem is the last byte of most items, up to which they are loaded before their size is known.
-const shortItem = 47
-
 // Member is a member that a command is about to look up in the value of the key with this index.
 type Member struct {
 	Key  int
@@ -95,8 +92,8 @@ func (p *Prefetcher) valueLines(lines []arena.Ref, i int, k *Key) []arena.Ref {
 		p.items[i], p.tables[i] = arena.Ref(header&typeMask), root
 		return append(lines, root, root+64, root+128)
 	}
-	if last := payload + arena.Ref(*arena.Peek[uint8](payload)); last > item+shortItem {
-		return append(lines, min(item+shortItem+64, last), min(item+shortItem+128, last), last)
+	if last := payload + arena.Ref(*arena.Peek[uint8](payload)); last > item+table.ShortItem {
+		return append(lines, min(item+table.ShortItem+64, last), min(item+table.ShortItem+128, last), last)
 	}
 	return lines
 }
@@ -133,10 +130,10 @@ func (p *Prefetcher) bucketsToItems(places []arena.Ref) {
 		slot, item, other, pushedOn := table.HintItems(home, p.hashes[i])
 		switch places[i], p.slots[i] = item, slot; {
 		case other != 0:
-			lines = append(lines, other, other+shortItem)
+			lines = append(lines, other, other+table.ShortItem)
 			fallthrough
 		case item != 0:
-			lines = append(lines, item, item+shortItem)
+			lines = append(lines, item, item+table.ShortItem)
 		case pushedOn:
 			following := table.HintFollowing(home)
 			lines = append(lines, following[0], following[1], following[2], following[3])
@@ -155,7 +152,7 @@ func (p *Prefetcher) followPushedOn(places []arena.Ref) {
 		for _, bucket := range table.HintFollowing(pushed.home) {
 			_, item, _, further := table.HintItems(bucket, p.hashes[pushed.index])
 			if item != 0 {
-				places[pushed.index], lines = item, append(lines, item, item+shortItem)
+				places[pushed.index], lines = item, append(lines, item, item+table.ShortItem)
 			}
 			if !further {
 				break

@@ -11,6 +11,9 @@ import (
 // What follows the key is the owner's.
 const longKey = 0xff
 
+// ShortItem is the last byte of most items, up to which they are prefetched before their size is known.
+const ShortItem = 47
+
 var seed = maphash.MakeSeed()
 
 // Hash returns the hash of a key, which is the same in every table of the process.

@@ -70,7 +70,7 @@ func (s segment) put(hash uint64, word arena.Ref) Slot {
 // each visits the slots in use, or only the marked ones, a few buckets behind a prefetch of their items.
 func (s segment) each(markedOnly bool, visit func(Slot) bool) bool {
 	const stride = 4
-	var items [2 * stride * bucketSlots]arena.Ref
+	var lines [2 * stride * bucketSlots]arena.Ref
 	var slots [2 * stride * bucketSlots]Slot
 	ready := 0
 	for index := uint64(0); index < s.buckets() || ready > 0; {
@@ -79,12 +79,13 @@ func (s segment) each(markedOnly bool, visit func(Slot) bool) bool {
 			b := s.bucket(index)
 			for set := b.occupied(); set != 0; set = set.rest() {
 				if word := b.word(set.first()); !markedOnly || word&markBit != 0 {
-					items[n], slots[n] = word, slotAt(s.bucketAt(index), set.first())
+					slots[n] = slotAt(s.bucketAt(index), set.first())
+					lines[2*(n-ready)], lines[2*(n-ready)+1] = word, word+ShortItem
 					n++
 				}
 			}
 		}
-		arena.PrefetchAll(items[ready:n])
+		arena.PrefetchAll(lines[:2*(n-ready)])
 		for _, slot := range slots[:ready] {
 			if !visit(slot) {
 				return false
