@@ -75,12 +75,13 @@ func (n *Node) nextChange() <-chan struct{} {
 var getAckCommand = resp.AppendCommand(nil, "REPLCONF", "GETACK", "*")
 
 // Hurry has replicas acknowledge an offset as soon as they reach it, and not with their next heartbeat.
+// The caller holds no lock.
 func (n *Node) Hurry(offset int64) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if n.upstream == nil && len(n.feeds) > 0 && n.asked < offset {
-		n.asked = n.journal.Append(journal.NoDB, journal.NoDB, getAckCommand)
-	}
+	n.appending(func() {
+		if n.upstream == nil && len(n.feeds) > 0 && n.asked < offset {
+			n.asked = n.journal.Append(journal.NoDB, journal.NoDB, getAckCommand)
+		}
+	})
 }
 
 // awaitFeeds returns once a condition holds, which is asked with mu held, or with the cause of ctx's end.

@@ -62,7 +62,7 @@ type Node struct {
 func New(engine *command.Engine, store *persist.Store, functions persist.Functions, log *slog.Logger) *Node {
 	n := &Node{
 		engine: engine, journal: engine.Keyspace.Journal(), store: store, functions: functions, log: log,
-		history: journal.History{ID: newID()}, offers: map[*command.Session]*Offer{},
+		history: journal.History{ID: newID()}, pinged: time.Now(), offers: map[*command.Session]*Offer{},
 	}
 	engine.Info.Add(info.Replication, n.report)
 	engine.Info.Add(info.Memory, n.reportMemory)
@@ -95,6 +95,15 @@ func (n *Node) locked(work func()) {
 // exclusively runs work with the keyspace locked, and not mu.
 func (n *Node) exclusively(work func(*keyspace.Tx)) { n.engine.Keyspace.Access().Exclusively(work) }
 
+// appending runs work that adds to the journal, with mu held. It shares the outer lock too, since whoever
+// has that exclusively counts on the journal's end to stand still. It does not wait for a long script.
+func (n *Node) appending(work func()) {
+	access := n.engine.Keyspace.Access()
+	access.Enter()
+	defer access.Leave()
+	n.locked(work)
+}
+
 // start takes up the role that the settings give, and the history that the files do.
 func (n *Node) start(tx *keyspace.Tx) {
 	n.mu.Lock()
@@ -125,10 +134,10 @@ func (n *Node) Run(ctx context.Context) {
 			return
 		case <-ticker.C:
 		}
+		n.appending(n.ping)
 		var idle bool
 		n.locked(func() {
 			n.policeFeeds()
-			n.ping()
 			n.refuseForReplicas()
 			idle = n.backlogIdle()
 		})

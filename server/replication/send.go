@@ -27,7 +27,6 @@ func (f *feed) sendCopy(id string) error {
 		// If the mark is stuck, the rewrite that frees it needs a snapshot more.
 		n.journal.Await(&f.waiter, n.journal.End(), f.ctx.Done())
 		return rdb.WhenIdle(f.ctx, n.engine.Keyspace, func(tx *keyspace.Tx) (err error) {
-			// Nothing is appended to the journal between the snapshot and its reader.
 			n.locked(func() { snapshot, point, err = f.begin(tx, empty) })
 			return err
 		})

@@ -29,6 +29,7 @@ func scribble(ctx context.Context, nodes []*node, rng *rand.Rand) {
 			batch := [][]string{
 				{"MULTI"}, {"SELECT", "1"}, {"INCR", "n"}, {"SELECT", "2"}, {"INCR", "n"}, {"EXEC"},
 				{"SELECT", strconv.Itoa(rng.IntN(3))}, {"EVAL", "return redis.call('INCRBY', KEYS[1], 3)", "1", key}, {"INCR", key},
+				{"WAIT", strconv.Itoa(rng.IntN(2)), "1"},
 			}
 			for _, args := range batch {
 				conn.Send(args...)
