@@ -25,12 +25,13 @@ import (
 
 // Clients is the connections of one server.
 type Clients struct {
-	engine  *command.Engine
-	journal *journal.Journal
-	log     *slog.Logger
+	engine    *command.Engine
+	journal   *journal.Journal
+	log       *slog.Logger
+	diversion *diversion
 
 	mu             sync.Mutex
-	open           map[*conn]struct{}
+	open, diverted map[*conn]struct{}
 	received, sent int64 // by connections that have ended, less what there was at the last reset
 
 	accepted, rejected, overInput, overOutput, evicted atomic.Int64
@@ -38,7 +39,7 @@ type Clients struct {
 
 // New returns an empty set of connections.
 func New(engine *command.Engine, log *slog.Logger) *Clients {
-	cs := &Clients{engine: engine, journal: engine.Keyspace.Journal(), log: log, open: map[*conn]struct{}{}}
+	cs := &Clients{engine: engine, journal: engine.Keyspace.Journal(), log: log, open: map[*conn]struct{}{}, diverted: map[*conn]struct{}{}}
 	engine.Info.Add(info.Stats, cs.report)
 	engine.Info.OnReset(cs.reset)
 	return cs
@@ -72,6 +73,7 @@ func (cs *Clients) Serve(stream net.Conn) {
 		cs.mu.Lock()
 		defer cs.mu.Unlock()
 		delete(cs.open, c)
+		delete(cs.diverted, c)
 		cs.received, cs.sent = cs.received+c.received.Load(), cs.sent+c.sent.Load()
 	}()
 }
@@ -114,6 +116,11 @@ func (cs *Clients) all() []*conn {
 // Close ends every connection. Serve must not be called any more.
 func (cs *Clients) Close() {
 	for _, c := range cs.all() {
+		c.Close()
+	}
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	for c := range cs.diverted {
 		c.Close()
 	}
 }

@@ -38,6 +38,7 @@ type conn struct {
 	replyBuffer *[]byte
 	waiter      journal.Waiter
 	uncommitted int
+	spoke       bool      // it is known not to have opened with the diversion's greeting
 	overSoft    time.Time // since when the unsent replies have been past the soft limit
 
 	unread, received, sent atomic.Int64
@@ -94,6 +95,10 @@ func (c *conn) serve() {
 				err = c.run(true)
 			}
 		}
+	}
+	if errors.Is(err, errDiverted) {
+		c.divert()
+		return
 	}
 	if take := c.session.Hijacker(); take != nil && errors.Is(err, errClosing) {
 		c.handOver(take)
@@ -154,6 +159,9 @@ func (c *conn) took(n int, drained bool, readErr error) error {
 	c.in.to += n
 	c.uncommitted += n
 	c.received.Add(int64(n))
+	if !c.spoke && c.greets() {
+		return errDiverted
+	}
 	if err := c.run(drained || readErr != nil); err != nil {
 		return err
 	}

@@ -4,35 +4,19 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
 	"strconv"
 	"strings"
 
+	"redkite.dev/redkite/server/dial"
 	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/resp"
 )
 
 func (u *upstream) dial(ctx context.Context) (net.Conn, error) {
-	s := u.node.settings()
-	dialer := &net.Dialer{Timeout: s.ReplTimeout, KeepAlive: cmp.Or(s.TCPKeepAlive, -1)}
-	if s.BindSourceAddr != "" {
-		source, err := net.ResolveTCPAddr("tcp", net.JoinHostPort(s.BindSourceAddr, "0"))
-		if err != nil {
-			return nil, fmt.Errorf("bind-source-addr: %w", err)
-		}
-		dialer.LocalAddr = source
-	}
-	if !s.TLSReplication {
-		return dialer.DialContext(ctx, "tcp", u.primary.String())
-	}
-	secure, err := u.node.host.ClientTLS()
-	if err != nil {
-		return nil, err
-	}
-	return (&tls.Dialer{NetDialer: dialer, Config: secure}).DialContext(ctx, "tcp", u.primary.String())
+	return dial.With(u.node.engine.Config, u.node.host.ClientTLS)(ctx, u.primary.String())
 }
 
 // A refusal is an error reply.
@@ -85,12 +69,8 @@ func (l *link) introduce() error {
 			return fmt.Errorf("%w; check masteruser and masterauth", err)
 		}
 	}
-	port := s.Port
-	if s.TLSReplication && s.TLSPort != 0 {
-		port = s.TLSPort
-	}
 	options := [][]string{
-		{"REPLCONF", "listening-port", strconv.Itoa(cmp.Or(s.ReplicaAnnouncePort, port))},
+		{"REPLCONF", "listening-port", strconv.Itoa(cmp.Or(s.ReplicaAnnouncePort, dial.OwnPort(s)))},
 		{"REPLCONF", "capa", "eof", "capa", "psync2", "capa", "redkite"},
 		{"REPLCONF", "version", valkeyRelease},
 	}

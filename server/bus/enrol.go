@@ -1,0 +1,119 @@
+package bus
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+
+	"redkite.dev/redkite/server/command"
+	"redkite.dev/redkite/server/dial"
+	"redkite.dev/redkite/server/topology"
+)
+
+// Charter is what a process needs to take part in a group. It holds the secret, so it is never logged.
+type Charter struct {
+	Group  topology.Group
+	Secret []byte
+	Shard  topology.ShardID
+	// Voters are the addresses of the group's voters, as last heard.
+	Voters []string
+}
+
+// Request is what a sentinel asks of a data server.
+type Request struct {
+	// Offer, unless nil, binds a server that is in no group. One that is in this group takes only its
+	// Voters, and one that is in another takes nothing.
+	Offer *Charter
+	// Reached is the host and port that the sentinel dialled. A server that becomes bound keeps it as
+	// its Address.Name, except as replica-announce-ip and replica-announce-port say otherwise.
+	Reached string
+}
+
+// Standing is a data server's account of itself, after it has acted on a Request.
+type Standing struct {
+	// Member is the id that the server has, or will have if this process is bound. It is never 0.
+	Member topology.ID
+	// Charter is nil while the server is in no group.
+	Charter *Charter
+	// Durability is what its settings ask for. The shard takes that of its primary.
+	Durability topology.Durability
+	// Upstream is the host and port of the server that it follows, or "".
+	Upstream string
+	// Replicas are the hosts and ports of those that follow it, in the group or not.
+	Replicas []string
+
+	// The rest is only shown to clients.
+
+	RunID  string // as in INFO
+	Offset int64  // of replication, as in INFO
+	Linked bool   // its link to Upstream is up
+	Hidden bool   // replica-announced is off
+}
+
+// Enroller is a data server's runtime, as sentinels see it.
+type Enroller interface {
+	// Enrol may be called from many goroutines. It returns only when a binding is durable. After an
+	// error, as while the server loads its data, the sentinel asks again.
+	Enrol(Request) (Standing, error)
+}
+
+// Login is a user of a data server. An empty User is the default one.
+type Login struct{ User, Password string }
+
+// MayReplicate admits the users who may choose the server's primary, since enrolment gives no more than that.
+func MayReplicate(engine *command.Engine) func(Login) error {
+	return func(login Login) error {
+		user := engine.Users.Authenticate(cmp.Or(login.User, "default"), []byte(login.Password))
+		if user == nil {
+			return errors.New("wrong user or password: check sentinel auth-user and auth-pass")
+		}
+		for _, name := range []string{"replicaof", "slaveof"} {
+			args := [][]byte{[]byte(name), []byte("no"), []byte("one")}
+			if spec := engine.Table.Declared(name); spec != nil && user.Check(spec.Request(args)) == nil {
+				return nil
+			}
+		}
+		return errors.New("the user of sentinel auth-user may run neither REPLICAOF nor SLAVEOF")
+	}
+}
+
+// Caller makes Requests of one data server, over a connection that it keeps while they come every
+// second. It is not safe for concurrent use.
+type Caller struct {
+	Dial    dial.Func
+	Address string
+	// LocalHost is this end of the latest connection.
+	LocalHost string
+	wire      *wire
+}
+
+// Enrol offers a charter, or with nil only asks. The connection ends with ctx.
+func (c *Caller) Enrol(ctx context.Context, login Login, offer *Charter) (Standing, error) {
+	kept := c.wire != nil
+	if !kept {
+		var err error
+		if c.wire, err = open(ctx, c.Dial, c.Address); err != nil {
+			return Standing{}, err
+		}
+		c.LocalHost, _, _ = net.SplitHostPort(c.wire.LocalAddr().String())
+	}
+	answer, err := c.wire.ask(control{Request: &Request{Offer: offer, Reached: c.Address}, Login: &login})
+	if err == nil && answer.Standing != nil {
+		return *answer.Standing, nil
+	}
+	if c.Close(); kept {
+		return c.Enrol(ctx, login, offer)
+	}
+	return Standing{}, cmp.Or(err, errUnexpected)
+}
+
+var errUnexpected = errors.New("an unexpected frame")
+
+// Close ends the connection, if there is one.
+func (c *Caller) Close() {
+	if c.wire != nil {
+		c.wire.end()
+		c.wire = nil
+	}
+}
