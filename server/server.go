@@ -11,10 +11,13 @@ import (
 	"time"
 
 	"redkite.dev/redkite/server/auth"
+	"redkite.dev/redkite/server/bus"
 	"redkite.dev/redkite/server/certs"
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/command/scriptcmd"
 	"redkite.dev/redkite/server/config"
+	"redkite.dev/redkite/server/dial"
+	"redkite.dev/redkite/server/group"
 	"redkite.dev/redkite/server/journal"
 	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/listen"
@@ -36,6 +39,7 @@ type Server struct {
 	scripting   *scriptcmd.Scripting
 	store       *persist.Store
 	replication *replication.Node
+	group       *group.Runtime
 
 	// unready says why the server does not serve, or is nil.
 	unready  atomic.Pointer[string]
@@ -66,6 +70,13 @@ func New(settings *config.Store, log *slog.Logger) (*Server, error) {
 		return nil, err
 	}
 	s.replication = replication.New(s.engine, s.store, s.scripting, log)
+	s.group, err = group.New(group.Parts{
+		Engine: s.engine, Store: s.store, Replication: s.replication, Functions: s.scripting, Log: log, RunID: s.reporter.RunID(),
+	})
+	if err != nil {
+		return nil, errors.Join(err, s.store.Close())
+	}
+	s.clients.Divert(bus.Greeting, s.group.Port().Serve)
 	return s, s.engine.Declare(s.families()...)
 }
 
@@ -106,11 +117,18 @@ func (s *Server) Run(ready func()) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := s.group.Start(ctx, dial.With(s.settings, certificates.Client)); err != nil {
+		return err
+	}
 	s.unready.Store(nil)
 	s.log.Info("Ready to accept connections", "port", s.settings.Current().Port)
 	ready()
-	<-s.stopped
-	return nil
+	select {
+	case <-s.stopped:
+		return nil
+	case err := <-s.group.Failed():
+		return err
+	}
 }
 
 // load reports false if the server is to end. One that has probes to say why it cannot load stays up until

@@ -13,7 +13,8 @@ func (s *Server) Shutdown(flags config.ShutdownFlags) error {
 		(*abort)(errOvertaken)
 	}
 	// One that waits for nothing does not queue behind another, which a script may keep from ever saving.
-	if hasty := config.ShutdownNow | config.ShutdownNoSave; flags&hasty != hasty {
+	const hasty = config.ShutdownNow | config.ShutdownNoSave
+	if flags&hasty != hasty {
 		s.stopping.Lock()
 		defer s.stopping.Unlock()
 	}
@@ -23,7 +24,9 @@ func (s *Server) Shutdown(flags config.ShutdownFlags) error {
 	default:
 	}
 	s.log.Info("shutting down")
-	if flags&config.ShutdownNow == 0 {
+	if flags&hasty != hasty && s.leaveGroup(flags) {
+		flags |= config.ShutdownForce // it has given up its role, and cannot go on
+	} else if flags&config.ShutdownNow == 0 {
 		if err := s.awaitReplicas(); err != nil {
 			return err
 		}
@@ -39,6 +42,16 @@ func (s *Server) Shutdown(flags config.ShutdownFlags) error {
 	s.unready.Store(new("stopping"))
 	s.stop.Do(func() { close(s.stopped) })
 	return nil
+}
+
+// leaveGroup reports whether the server was in one.
+func (s *Server) leaveGroup(flags config.ShutdownFlags) bool {
+	patience, cancel := context.WithTimeout(context.Background(), s.settings.Current().ShutdownTimeout)
+	defer cancel()
+	if flags&config.ShutdownNow != 0 {
+		cancel()
+	}
+	return s.group.Leave(patience)
 }
 
 var (

@@ -48,6 +48,7 @@ type Log struct {
 	epoch      atomic.Int64
 	replicated atomic.Bool
 	outdated   atomic.Bool
+	moved      atomic.Pointer[func()] // nil outside a group
 	// cut is where a rewrite is about to start another tail. The writer stops there.
 	cut  atomic.Int64
 	wake chan struct{}
@@ -162,6 +163,19 @@ func (l *Log) SetEpoch(epoch int64) { l.epoch.Store(epoch) }
 // SetReplicated says whether another gate holds every reply until a second machine has the write, in
 // which case `appendfsync auto` syncs once a second. Whoever clears it calls Sync before letting that go.
 func (l *Log) SetReplicated(replicated bool) { l.replicated.Store(replicated) }
+
+// Enlist makes this the log of a group's member, which keeps its own record of how much of the log counts.
+// A rewrite then waits for no other gate, since that gate may be waiting for it. moved is called whenever
+// more may have passed or been synced, and must not block.
+func (l *Log) Enlist(moved func()) { l.moved.Store(&moved) }
+
+// publishable returns the offset up to which a snapshot may become the base.
+func (l *Log) publishable() int64 {
+	if l.moved.Load() != nil {
+		return math.MaxInt64
+	}
+	return l.gate.Others()
+}
 
 func (l *Log) position() Position {
 	return Position{l.epoch.Load(), l.written, min(l.journal.Mark(), l.written)}

@@ -111,6 +111,9 @@ func (l *Log) unlock() {
 		l.status.Size += l.tail.size
 	}
 	l.status.mu.Unlock()
+	if moved := l.moved.Load(); moved != nil {
+		(*moved)()
+	}
 
 	was := l.refusal
 	switch l.refusal = r; {

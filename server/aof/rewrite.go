@@ -51,7 +51,7 @@ func (l *Log) Rewrite(ctx context.Context) (err error) {
 		snapshot.Close()
 		return err
 	}
-	base, size, err := l.writeBase(ctx, snapshot, l.gate.Others)
+	base, size, err := l.writeBase(ctx, snapshot, l.publishable)
 	if err != nil {
 		return err
 	}

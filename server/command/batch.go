@@ -56,7 +56,7 @@ func (s *Session) Process(input []byte) (consumed int, more bool) {
 	}
 	if s.Mailbox.Full() {
 		s.Mailbox.Collect(&s.Reply.Output)
-		s.need = max(s.need, s.engine.Keyspace.Settle())
+		s.need, s.ran = max(s.need, s.engine.Keyspace.Settle()), s.ran|ReadOnly
 	}
 	return consumed, more
 }

@@ -255,6 +255,7 @@ func (s *Session) resume() bool {
 		b.timer.Stop()
 	}
 	s.Mailbox.Collect(&s.Reply.Output)
+	s.ran |= b.spec.Flags
 	if s.need = max(s.need, s.engine.Keyspace.Settle()); b.spec.Flags&Write != 0 {
 		s.LastWrite = s.need
 	}

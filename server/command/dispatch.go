@@ -48,6 +48,7 @@ func (b *batch) dispatch(r *request) bool {
 func (b *batch) collect() {
 	b.session.Mailbox.Collect(&b.session.Reply.Output)
 	b.session.access.Tx().ObserveAll()
+	b.session.ran |= ReadOnly
 }
 
 // silence drops the reply that starts at an offset, if the client is not to get it.
@@ -252,6 +253,7 @@ func (b *batch) invoke(c *Call, requestSize int) error {
 	taps := s.engine.taps.Load()
 	timing := b.clock.before(c, requestSize, taps != nil)
 	start, replied := len(c.Reply.Bytes), c.Reply.Len()
+	s.ran |= c.Spec.Flags
 	err := c.Spec.Run(c)
 	if c.blocked {
 		b.suspend(c, taps)

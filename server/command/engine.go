@@ -35,7 +35,8 @@ type Engine struct {
 	sessions     sessionSet
 	restrictions atomic.Pointer[restrictions] // nil while there are none
 	taps         atomic.Pointer[[]Tap]        // nil while there are none
-	mu           sync.Mutex                   // for changing those two
+	guard        atomic.Pointer[Guard]        // nil outside a group
+	mu           sync.Mutex                   // for changing restrictions and taps
 	busyError    error
 }
 

@@ -16,6 +16,7 @@ const (
 	TooFewReplicas
 	IsReplica
 	IsStale
+	IsUnconfirmed
 	IsLoading
 	reasons
 )
@@ -34,6 +35,7 @@ const (
 	PausedByClient Pauser = iota
 	PausedForFailover
 	PausedForShutdown
+	PausedByGroup
 	pausers
 )
 

@@ -96,6 +96,7 @@ type Session struct {
 	access      keyspace.Access
 	parser      resp.Parser
 	need        int64
+	ran         Flag // of the commands whose replies the Guard has yet to clear
 	last        *Spec
 	commands    int64
 	lastActive  atomic.Int64 // Unix milliseconds

@@ -104,6 +104,9 @@ func (s *Store) abandon(r *series) {
 	}
 }
 
+// AbandonSave ends a save that may hold writes which will never be committed. The caller holds no lock.
+func (s *Store) AbandonSave() { s.abandon(&s.saves) }
+
 // reconcile brings the log and the refusal for failed saves in line with the settings. The caller holds mu.
 func (s *Store) reconcile() {
 	settings := s.settings()

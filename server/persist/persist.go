@@ -118,6 +118,12 @@ func (s *Store) claim(dir string) error {
 	return err
 }
 
+// Claim locks the directory for a file that is not the Store's own.
+func (s *Store) Claim() (err error) {
+	s.locked(func() { err = s.claim(s.settings().Dir) })
+	return err
+}
+
 func (s *Store) release() error {
 	lock := s.lock
 	if s.lock, s.lockedDir = nil, ""; lock == nil {

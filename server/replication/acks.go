@@ -78,6 +78,9 @@ var getAckCommand = resp.AppendCommand(nil, "REPLCONF", "GETACK", "*")
 // The caller holds no lock.
 func (n *Node) Hurry(offset int64) {
 	n.appending(func() {
+		if paused, _ := n.engine.Paused(); paused && n.member != nil {
+			return // a handover counts on the journal's end to stand still
+		}
 		if n.upstream == nil && len(n.feeds) > 0 && n.asked < offset {
 			n.asked = n.journal.Append(journal.NoDB, journal.NoDB, getAckCommand)
 		}

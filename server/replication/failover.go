@@ -56,6 +56,8 @@ func (h Handover) names(f *feed) bool {
 func (n *Node) vet(h Handover) error {
 	named := h.To.Host != ""
 	switch {
+	case n.member != nil:
+		return errInGroup
 	case n.failover != nil:
 		return resp.Error("ERR FAILOVER already in progress.")
 	case n.upstream != nil:

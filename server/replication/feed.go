@@ -33,6 +33,8 @@ type Offer struct {
 	Redkite, Valkey bool
 	// SnapshotOnly asks for no stream, and NoKeys and NoFunctions leave those out of the snapshot.
 	SnapshotOnly, NoKeys, NoFunctions bool
+	// Claim is zero unless the replica is a member of a group.
+	Claim Claim
 }
 
 // Offer returns a client's Offer, for its own commands to fill in.
@@ -76,6 +78,9 @@ type feed struct {
 	// taken is the reader's offset, for others to see. It is negative while the feed holds no memory back.
 	taken atomic.Int64
 	heard atomic.Int64 // Unix milliseconds
+	// awaited says that the mark waits for this replica. stirred yields when that changes or the feed is dropped.
+	awaited atomic.Bool
+	stirred chan struct{}
 
 	// The Node's lock guards the rest.
 	state         FeedState
@@ -107,7 +112,7 @@ var (
 // Attach turns a client into a replica, once its replies so far are sent. The call has to be exclusive.
 func (n *Node) Attach(c *command.Call, request Request) (err error) {
 	s, offer := c.Session, *n.Offer(c.Session)
-	if n.locked(func() { err = n.mayFeed() }); err != nil {
+	if n.locked(func() { err = n.mayFeed(offer.Claim) }); err != nil {
 		return err
 	}
 	if (offer.NoKeys || offer.NoFunctions) && !offer.Marked {
@@ -119,12 +124,13 @@ func (n *Node) Attach(c *command.Call, request Request) (err error) {
 	offer.Host, s.Role = cmp.Or(offer.Host, host), command.Replica
 	s.Hijack(func(conn net.Conn, unread []byte) {
 		f := &feed{
-			node: n, Offer: offer, request: request, wire: n.newWire(conn),
+			node: n, Offer: offer, request: request, wire: n.newWire(conn), stirred: make(chan struct{}, 1),
 			state: Waiting, acked: unacknowledged, synced: unacknowledged, started: make(chan struct{}),
 		}
 		f.taken.Store(unacknowledged)
 		f.ctx, f.drop = context.WithCancelCause(context.Background())
 		context.AfterFunc(f.ctx, s.Link().Close)
+		context.AfterFunc(f.ctx, f.stir)
 		go func() { f.drop(f.listen(io.MultiReader(bytes.NewReader(unread), conn))) }()
 		err := f.serve()
 		if f.drop(err); f.reader != nil {
@@ -136,8 +142,10 @@ func (n *Node) Attach(c *command.Call, request Request) (err error) {
 	return nil
 }
 
-func (n *Node) mayFeed() error {
+func (n *Node) mayFeed(claim Claim) error {
 	switch {
+	case claim != Claim{} && !n.leadsFor(claim):
+		return errOtherEpoch
 	case n.failover != nil:
 		return errSyncFailover
 	case n.upstream != nil && (n.upstream.state != Connected || !n.resumable()):
@@ -151,7 +159,7 @@ func (f *feed) serve() (err error) {
 	var id string
 	n.exclusively(func(*keyspace.Tx) {
 		n.locked(func() {
-			if err = n.mayFeed(); err == nil {
+			if err = n.mayFeed(f.Claim); err == nil {
 				n.add(f)
 				id = n.history.ID
 			}
@@ -180,6 +188,7 @@ func (n *Node) add(f *feed) {
 		n.takeUp(journal.History{ID: newID(), Shift: n.history.Shift})
 	}
 	h, r := n.history, f.request
+	f.awaited.Store(n.awaits(f))
 	n.feeds, f.shift, f.ackedAt, f.overSoft = append(n.feeds, f), h.Shift, time.Now(), time.Now()
 	shared := r.ID == h.ID || r.ID == h.Parent && r.ID != "" && r.Next-1 <= h.Fork
 	if from := r.Next - 1 - h.Shift; shared && r.Next > 0 && from >= n.since && !f.SnapshotOnly {
@@ -226,7 +235,7 @@ func (f *feed) stream() error {
 		case <-f.reader.Ready():
 		case <-f.ctx.Done():
 		}
-		if f.ctx.Err() != nil || j.End() > from && !j.Await(&f.waiter, from+1, f.ctx.Done()) {
+		if f.ctx.Err() != nil || j.End() > from && !f.awaitSendable(from+1) {
 			return f.ctx.Err()
 		}
 		// Every client that can run goes first, so that one write carries all of theirs even on one core.
@@ -238,10 +247,35 @@ func (f *feed) stream() error {
 	}
 }
 
-// forward moves some of the committed journal to w. It returns pieces, to be used again.
+// sendable returns how much of the journal the replica may have.
+func (f *feed) sendable() int64 {
+	if f.awaited.Load() {
+		return f.node.journal.End()
+	}
+	return f.node.journal.Mark()
+}
+
+// awaitSendable returns false if the feed is dropped first.
+func (f *feed) awaitSendable(offset int64) bool {
+	for f.ctx.Err() == nil {
+		if f.awaited.Load() || f.node.journal.Await(&f.waiter, offset, f.stirred) {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *feed) stir() {
+	select {
+	case f.stirred <- struct{}{}:
+	default:
+	}
+}
+
+// forward moves some of the sendable journal to w. It returns pieces, to be used again.
 func (f *feed) forward(w io.Writer, pieces [][]byte) (_ [][]byte, err error) {
 	const most = 1 << 20
-	pieces, end := f.reader.Peek(pieces[:0], min(f.node.journal.Mark(), f.reader.Offset()+most))
+	pieces, end := f.reader.Peek(pieces[:0], min(f.sendable(), f.reader.Offset()+most))
 	defer clear(pieces)
 	// Asked after the bytes were taken: a feed is dropped before the journal goes on in another stream.
 	if err := f.ctx.Err(); err != nil {

@@ -83,6 +83,10 @@ func (l *link) introduce() error {
 			return err
 		}
 	}
+	if claim := l.upstream.claim; claim != (Claim{}) {
+		_, err := l.call("REPLCONF", ClaimOption, claim.String())
+		return err
+	}
 	return nil
 }
 

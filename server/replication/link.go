@@ -52,6 +52,10 @@ func (l *link) follow(ctx context.Context) error {
 	err := u.whileCurrent(func(*keyspace.Tx) error {
 		n.locked(func() {
 			u.session, u.failure, shift = session, nil, n.history.Shift
+			if u.agreed = true; n.member != nil {
+				n.member.unconfirmed = false
+				n.member.moved()
+			}
 			u.setState(Connected)
 		})
 		return nil
@@ -74,7 +78,9 @@ func (l *link) apply(ctx context.Context, session *command.Session) error {
 	var pacer pace.Pacer
 	var waiter journal.Waiter
 	for buffer := slices.Grow(slices.Clone(l.early), 2*readSize); ; pacer.Step() {
+		l.node.applying.Lock()
 		consumed, err := session.Replay(buffer)
+		l.node.applying.Unlock()
 		if err != nil {
 			return l.diverge(session, err)
 		}

@@ -20,6 +20,19 @@ func TestAnswersToPSYNC(t *testing.T) {
 	}
 }
 
+func FuzzClaim(f *testing.F) {
+	f.Add(uint64(1), uint64(1<<32+2), uint64(1<<63), "1:2:3 ")
+	f.Fuzz(func(t *testing.T, group, epoch, member uint64, text string) {
+		want := Claim{group, epoch, member}
+		if got, err := ParseClaim(want.String()); got != want || err != nil {
+			t.Errorf("%v came back as %v, %v", want, got, err)
+		}
+		if c, err := ParseClaim(text); err == nil && c.String() != text {
+			t.Errorf("%q was taken for %v", text, c)
+		}
+	})
+}
+
 func FuzzPrimaryLines(f *testing.F) {
 	for _, line := range []string{"FULLRESYNC " + anID + " 12", "CONTINUE " + anID, markedPrefix + anID, "$12", "$-1"} {
 		f.Add(line)

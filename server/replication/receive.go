@@ -34,6 +34,7 @@ func (l *link) receiveCopy(ctx context.Context, id string, offset int64) error {
 	})
 	in := &incoming{link: l, id: id, offset: offset, staged: keyspace.New(n.engine.Config, journal.New())}
 	defer in.staged.Close()
+	defer n.locked(func() { l.upstream.adopting = false })
 	if err := n.store.Replace(ctx, in); err != nil {
 		return costlyError{fmt.Errorf("take a full copy: %w", err)}
 	}
@@ -120,7 +121,12 @@ func (in *incoming) Adopt(tx *keyspace.Tx) error {
 	ks.SetStrayed(in.loaded.Strayed())
 	n.locked(func() {
 		n.dropFeeds(errNewHistory)
-		end := n.journal.Append(journal.NoDB, in.loaded.StreamDB(ks.Databases()), nil)
+		// A member's copy may not be committed yet, so it gets an offset that the mark has not passed.
+		var filler []byte
+		if in.upstream.adopting = true; n.member != nil {
+			filler = pingCommand
+		}
+		end := n.journal.Append(journal.NoDB, in.loaded.StreamDB(ks.Databases()), filler)
 		n.takeUp(journal.History{ID: in.id, Shift: in.offset - end})
 	})
 	return nil

@@ -3,7 +3,7 @@
 //
 // A replica's journal is its primary's stream, so a replica feeds replicas of its own, logs, and is
 // promoted with nothing to translate. Nothing is sent, and nothing is acknowledged to a primary, before
-// the commit mark has passed it. The role changes only with the keyspace locked exclusively, and so
+// the commit mark has passed it, except to the members of a group for which the mark waits. The role changes only with the keyspace locked exclusively, and so
 // between two transactions. Offsets are the journal's except on the wire and in reports.
 package replication
 
@@ -42,6 +42,8 @@ type Node struct {
 	log       *slog.Logger
 	host      Host
 	counts    counts
+	// applying is held while a primary's commands have run and are not in the journal yet.
+	applying sync.RWMutex
 
 	// mu is taken with the keyspace locked, so it is never held while waiting for that.
 	mu sync.Mutex
@@ -56,6 +58,8 @@ type Node struct {
 	acked    chan struct{} // closed when a replica acknowledges or leaves, if anyone waits
 	upstream *upstream     // nil on a primary
 	failover *failover
+	member   *membership // nil outside a group
+	loaded   bool
 }
 
 // New returns a Node that is idle until the store has loaded the data.
@@ -108,10 +112,13 @@ func (n *Node) appending(work func()) {
 func (n *Node) start(tx *keyspace.Tx) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	n.loaded = true
 	if recovered := n.journal.History(); recovered != nil {
 		n.takeUp(*recovered)
 	}
-	if primary := tx.Settings.ReplicaOf; primary.Host != "" {
+	if n.member != nil {
+		n.follow(tx, config.Address{})
+	} else if primary := tx.Settings.ReplicaOf; primary.Host != "" {
 		n.follow(tx, primary)
 	} else {
 		// Replicas may have writes that the files lack, so what comes next is another stream.
@@ -179,7 +186,7 @@ func (n *Node) disown() {
 
 func (n *Node) backlogIdle() bool {
 	ttl := n.settings().ReplBacklogTTL
-	return n.upstream == nil && len(n.feeds) == 0 && n.journal.Replicated() && ttl > 0 && time.Since(n.alone) > ttl
+	return n.member == nil && n.upstream == nil && len(n.feeds) == 0 && n.journal.Replicated() && ttl > 0 && time.Since(n.alone) > ttl
 }
 
 func (n *Node) dropIdleBacklog() {
@@ -218,8 +225,9 @@ const (
 
 func (n *Node) refuseForRole() {
 	s, u := n.settings(), n.upstream
-	n.refuse(command.IsReplica, u != nil && s.ReplicaReadOnly, command.Refusal{With: command.Write, Err: errReadOnly})
+	n.refuse(command.IsReplica, u != nil && (s.ReplicaReadOnly || n.member != nil), command.Refusal{With: command.Write, Err: errReadOnly})
 	n.refuse(command.IsStale, n.stale(), command.Refusal{Without: command.Stale, Err: errStale})
+	n.refuse(command.IsUnconfirmed, n.unconfirmed(), command.Refusal{Without: command.Stale, Err: errUnconfirmed})
 	n.refuseForReplicas()
 }
 

@@ -40,7 +40,7 @@ func (n *Node) status() Status {
 	s := Status{Primary: n.settings().ReplicaOf, Offset: n.journal.End() + n.history.Shift}
 	if n.upstream != nil {
 		s.Link = n.upstream.state
-	} else if s.Primary.Host != "" {
+	} else if s.Primary.Host != "" || n.unconfirmed() {
 		s.Link = Down // while the files load
 	}
 	for _, f := range n.feeds {
@@ -65,7 +65,7 @@ func (n *Node) report(tx *keyspace.Tx, out *info.Section) {
 		out.Text("role", "slave")
 		cmp.Or(n.upstream, new(upstream)).report(status, out)
 		out.Int("slave_priority", settings.ReplicaPriority)
-		out.Flag("slave_read_only", settings.ReplicaReadOnly)
+		out.Flag("slave_read_only", settings.ReplicaReadOnly || n.member != nil)
 		out.Flag("replica_announced", settings.ReplicaAnnounced)
 	}
 	out.Int("connected_slaves", len(status.Replicas))

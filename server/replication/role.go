@@ -6,6 +6,7 @@ import (
 
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/config"
+	"redkite.dev/redkite/server/journal"
 	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/resp"
 )
@@ -18,9 +19,15 @@ const (
 // ReplicaOf follows a primary or, with the zero Address, becomes one. It reports whether that changes
 // anything. The Tx has to be exclusive.
 func (n *Node) ReplicaOf(tx *keyspace.Tx, primary config.Address) (changed bool, err error) {
-	var failingOver bool
-	if n.locked(func() { failingOver = n.failover != nil }); failingOver {
-		return false, errFailingOver
+	n.locked(func() {
+		if n.member != nil {
+			err = errInGroup
+		} else if n.failover != nil {
+			err = errFailingOver
+		}
+	})
+	if err != nil {
+		return false, err
 	}
 	if now := n.settings().ReplicaOf; strings.EqualFold(now.Host, primary.Host) && now.Port == primary.Port {
 		return false, nil
@@ -39,9 +46,7 @@ func (n *Node) setRole(tx *keyspace.Tx, primary config.Address) error {
 	}
 	n.locked(func() {
 		if u := n.upstream; u != nil {
-			if u.stop(); u.session != nil {
-				u.session.Kill(tx)
-			}
+			u.dismiss(tx)
 		}
 		if leading {
 			n.log.Info("Now a primary")
@@ -50,10 +55,14 @@ func (n *Node) setRole(tx *keyspace.Tx, primary config.Address) error {
 			n.follow(tx, primary)
 		}
 	})
-	if err := n.host.SetPrimary(leading); err != nil {
+	n.setPrimaryPort(leading)
+	return nil
+}
+
+func (n *Node) setPrimaryPort(open bool) {
+	if err := n.host.SetPrimary(open); err != nil {
 		n.log.Error("The role has changed, but primary-port has not", "error", err)
 	}
-	return nil
 }
 
 // dismissClients ends what only a primary can finish: waits, and connections to the primary's port, whose
@@ -73,13 +82,15 @@ func (n *Node) dismissClients(tx *keyspace.Tx) {
 	}
 }
 
-// follow and lead are called with the keyspace locked exclusively and mu held.
+// follow and lead are called with the keyspace locked exclusively and mu held. The zero Address is no one.
 func (n *Node) follow(tx *keyspace.Tx, primary config.Address) {
 	tx.Follow(true)
 	// With a backlog the journal is active, and so notices a client's write.
 	n.journal.SetBacklog(n.settings().ReplBacklogSize)
 	tx.Refresh()
-	n.log.Info("Now a replica", "primary", primary.String())
+	if primary.Host != "" {
+		n.log.Info("Now a replica", "primary", primary.String())
+	}
 	n.upstream = n.connect(primary)
 	n.refuseForRole()
 }
@@ -96,6 +107,9 @@ func (n *Node) lead(tx *keyspace.Tx) {
 	}
 	if n.resumable() {
 		n.fork(newID())
+	} else if n.member != nil {
+		n.dropFeeds(errNewHistory)
+		n.takeUp(journal.History{ID: newID(), Shift: n.history.Shift})
 	} else {
 		n.dropFeeds(errNewHistory)
 		n.journal.SetBacklog(0)
@@ -110,6 +124,8 @@ func (n *Node) Unready() *string {
 	switch u := n.upstream; {
 	case u == nil || u.state == Connected:
 		return nil
+	case n.unconfirmed() && u.state != Syncing:
+		return new("waiting for the group's primary" + u.trouble())
 	case !n.resumable() || u.state == Syncing:
 		return new("waiting for a full copy from the primary" + u.trouble())
 	case n.stale():

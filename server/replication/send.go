@@ -25,7 +25,7 @@ func (f *feed) sendCopy(id string) error {
 	}
 	err := f.patiently(func() error {
 		// If the mark is stuck, the rewrite that frees it needs a snapshot more.
-		n.journal.Await(&f.waiter, n.journal.End(), f.ctx.Done())
+		f.awaitSendable(n.journal.End())
 		return rdb.WhenIdle(f.ctx, n.engine.Keyspace, func(tx *keyspace.Tx) (err error) {
 			n.locked(func() { snapshot, point, err = f.begin(tx, empty) })
 			return err
@@ -41,7 +41,7 @@ func (f *feed) sendCopy(id string) error {
 	}
 	if err == nil {
 		err = f.patiently(func() error {
-			n.journal.Await(&f.waiter, point, f.ctx.Done())
+			f.awaitSendable(point)
 			return f.ctx.Err()
 		})
 	}

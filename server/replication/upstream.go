@@ -3,6 +3,7 @@ package replication
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"redkite.dev/redkite/server/command"
@@ -29,6 +30,8 @@ type upstream struct {
 	ctx     context.Context
 	stop    context.CancelFunc
 	ackDue  chan struct{}
+	claim   Claim // zero outside a group
+	running sync.WaitGroup
 
 	// The Node's lock guards the rest.
 	state     LinkState
@@ -38,13 +41,20 @@ type upstream struct {
 	downSince time.Time        // zero if the link was never up
 	failure   error
 	attempts  int
+	agreed    bool // the data has been found, or made, a prefix of this primary's
+	adopting  bool // a full copy is in memory, and may not be on disk
 }
 
 // connect is called with mu held.
 func (n *Node) connect(primary config.Address) *upstream {
 	u := &upstream{node: n, primary: primary, state: Down, ackDue: make(chan struct{}, 1)}
 	u.ctx, u.stop = context.WithCancel(context.Background())
-	go u.run()
+	if n.member != nil {
+		u.claim = n.member.claim
+	}
+	if primary.Host != "" {
+		u.running.Go(u.run)
+	}
 	return u
 }
 
@@ -116,6 +126,13 @@ func (u *upstream) attempt() error {
 		return cause
 	}
 	return err
+}
+
+// dismiss is called with the keyspace locked exclusively and mu held.
+func (u *upstream) dismiss(tx *keyspace.Tx) {
+	if u.stop(); u.session != nil {
+		u.session.Kill(tx)
+	}
 }
 
 // setState is called with mu held.

@@ -48,7 +48,7 @@ func New(engine *command.Engine, traffic func() (received, sent int64)) *Reporte
 	r.previous.at, r.latest.at = r.started, r.started
 	for title, fill := range map[info.Title]func(*keyspace.Tx, *info.Section){
 		info.Server: r.server, info.Clients: r.clients, info.Memory: r.memory, info.Stats: r.stats, info.CPU: cpu,
-		info.Commandstats: r.commands, info.Errorstats: r.errors, info.Latencystats: r.latencies, info.Keyspace: databases,
+		info.Commandstats: r.commands, info.Errorstats: r.errors, info.Latencystats: r.latencies, info.Keyspace: r.databases,
 		info.Cluster: func(_ *keyspace.Tx, s *info.Section) { s.Flag("cluster_enabled", false) },
 	} {
 		engine.Info.Add(title, fill)
@@ -219,8 +219,14 @@ func (r *Reporter) errors(_ *keyspace.Tx, s *info.Section) {
 	}
 }
 
-func databases(tx *keyspace.Tx, s *info.Section) {
-	tx.ObserveAll()
+// RunID names this process in INFO.
+func (r *Reporter) RunID() string { return r.runID }
+
+func (r *Reporter) databases(tx *keyspace.Tx, s *info.Section) {
+	// A group can hold the mark for as long as it has no primary, which is when INFO is needed most.
+	if !r.engine.Guarded() {
+		tx.ObserveAll()
+	}
 	for _, c := range tx.Census() {
 		s.Textf("db"+strconv.Itoa(c.DB), "keys=%d,expires=%d,avg_ttl=%d,subexpiry=%d", c.Keys, c.Volatile, c.AverageTTL, c.TimedValues)
 	}

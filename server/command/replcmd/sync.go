@@ -81,6 +81,10 @@ func describe(c *command.Call, arg int, offer *replication.Offer) error {
 		offer.Marked = offer.Marked || c.Is(value, "eof")
 		offer.Renames = offer.Renames || c.Is(value, "psync2")
 		offer.Redkite = offer.Redkite || c.Is(value, "redkite")
+	case c.Is(arg, replication.ClaimOption):
+		var err error
+		offer.Claim, err = replication.ParseClaim(string(c.Args[value]))
+		return err
 	case c.Is(arg, "version"):
 		offer.Valkey = true
 	case c.Is(arg, "rdb-only"):

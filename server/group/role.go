@@ -1,0 +1,128 @@
+package group
+
+import (
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"time"
+
+	"redkite.dev/redkite/server/command"
+	"redkite.dev/redkite/server/config"
+	"redkite.dev/redkite/server/keyspace"
+	"redkite.dev/redkite/server/replication"
+	"redkite.dev/redkite/server/topology"
+)
+
+// changeRole ends the last role, and begins the next with writes held.
+func (m *member) changeRole(next topology.Status, cut bool) error {
+	m.Log.Info("The group has changed this server's role", "role", roleNames[next.Role], "epoch", uint32(next.Epoch))
+	// A server that was enrolled as a primary, and stays one, keeps its clients.
+	if stays := m.status.Role == topology.Waiting && m.guard.leading() && next.Role == topology.Primary; !stays {
+		m.standBy(cut && !m.journal.Committed(m.journal.End()))
+	}
+	m.status, m.awaited = topology.Status{Role: next.Role, Epoch: next.Epoch}, nil
+	claim := replication.Claim{Group: m.logic.Group().ID, Epoch: uint64(next.Epoch), Member: uint64(m.id)}
+	switch next.Role {
+	case topology.Primary:
+		return m.lead(claim)
+	case topology.Replica:
+		return m.follow(claim)
+	}
+	return nil
+}
+
+// standBy leaves the server with no role. If it led, or its data is in doubt, no reply that is still held can
+// ever be known to be true, so every client is disconnected.
+func (m *member) standBy(inDoubt bool) {
+	inDoubt = inDoubt || m.guard.leading()
+	m.Replication.StopFollowing()
+	m.exclusively(func(tx *keyspace.Tx) {
+		m.Replication.StandBy(tx, inDoubt)
+		if inDoubt {
+			for _, s := range m.Engine.Sessions() {
+				s.Kill(tx)
+			}
+		}
+		m.guard.set(false, 0)
+		m.Engine.Resume(tx, command.PausedByGroup)
+	})
+	if inDoubt && !m.journal.Committed(m.journal.End()) {
+		m.Store.AbandonSave()
+	}
+}
+
+func (m *member) lead(claim replication.Claim) (err error) {
+	m.exclusively(func(tx *keyspace.Tx) {
+		m.holdWrites(tx)
+		m.guard.set(true, 0)
+		err = m.Replication.Lead(tx, claim)
+	})
+	if err != nil {
+		return err
+	}
+	at := m.Replication.Position()
+	m.opensAt, m.streams = at.End+at.Shift+1, [2]string{at.ID, at.Parent}
+	if m.moved.give(); m.disk != nil {
+		return nil // a log names its own streams, so the names can wait for the next save
+	}
+	return m.save(nil)
+}
+
+func (m *member) follow(claim replication.Claim) error {
+	shard := m.logic.Shard()
+	primary, err := parseAddress(shard.Seat(shard.Primary).Name)
+	if err != nil {
+		return fmt.Errorf("the primary's address: %w", err)
+	}
+	m.exclusively(func(tx *keyspace.Tx) { err = m.Replication.Follow(tx, claim, primary) })
+	return err
+}
+
+func parseAddress(address string) (config.Address, error) {
+	host, digits, err := net.SplitHostPort(address)
+	if err != nil {
+		return config.Address{}, err
+	}
+	port, err := strconv.Atoi(digits)
+	return config.Address{Host: host, Port: port}, err
+}
+
+func (m *member) holdWrites(tx *keyspace.Tx) {
+	const forever = 100 * 365 * 24 * time.Hour
+	m.Engine.Pause(tx, command.PausedByGroup, false, time.Now().Add(forever))
+}
+
+// allow lets the server do what a status says, within one role.
+func (m *member) allow(next topology.Status) {
+	if next.Role == topology.Primary {
+		m.feedAwaited()
+		if next.Mark >= m.opensAt {
+			m.guard.set(true, next.ReadUntil)
+		}
+	}
+	if m.steerDisk(next.Sync); next.Mark > 0 && next.Epoch != 0 {
+		m.gate.Pass(next.Mark - m.shift)
+	}
+	switch {
+	case next.Writable && !m.status.Writable:
+		m.exclusively(func(tx *keyspace.Tx) { m.Engine.Resume(tx, command.PausedByGroup) })
+	case !next.Writable && m.status.Writable:
+		m.exclusively(m.holdWrites)
+		m.moved.give()
+	}
+	m.status = next
+}
+
+func (m *member) feedAwaited() {
+	awaited := m.scratch[:0]
+	for _, seat := range m.logic.Shard().Seats {
+		if m.logic.WaitsFor(seat.ID) {
+			awaited = append(awaited, uint64(seat.ID))
+		}
+	}
+	if m.scratch = awaited; !slices.Equal(awaited, m.awaited) {
+		m.awaited = slices.Clone(awaited)
+		m.Replication.SetAwaited(awaited)
+	}
+}

@@ -1,0 +1,110 @@
+package group
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"redkite.dev/redkite/server/bus"
+	"redkite.dev/redkite/server/topology"
+	"redkite.dev/redkite/server/vfs"
+)
+
+const (
+	// The state has a directory of its own, closed to other users, since it holds the group's secret.
+	stateDir    = "redkite-group"
+	stateName   = "member.json"
+	stateFormat = 1
+)
+
+// state is what a member keeps beside its data.
+type state struct {
+	Format  int
+	ID      topology.ID
+	Address string
+	Charter bus.Charter
+	// Topology is the last Actions.Save.
+	Topology []byte
+	// Ceiling, unless nil, is where the log counts as cut.
+	Ceiling *int64
+	// Streams name the replication streams in which the data was last known to be the group's.
+	Streams [2]string
+}
+
+// A stateFile is safe for concurrent use.
+type stateFile struct {
+	path string
+
+	mu    sync.Mutex
+	state state
+}
+
+func statePath(dir string) string { return filepath.Join(dir, stateDir, stateName) }
+
+// openState returns nil if the server is in no group.
+func openState(dir string) (*stateFile, error) {
+	f := &stateFile{path: statePath(dir)}
+	data, err := os.ReadFile(f.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err == nil {
+		f.state, err = parseState(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.path, err)
+	}
+	return f, nil
+}
+
+func parseState(data []byte) (s state, err error) {
+	switch err := json.Unmarshal(data, &s); {
+	case s.Format > stateFormat:
+		return s, fmt.Errorf("it has format %d, and this release reads only %d", s.Format, stateFormat)
+	case err != nil:
+		return s, err
+	case s.Format != stateFormat || s.ID == 0 || s.Charter.Group.ID == 0 || len(s.Charter.Secret) == 0:
+		return s, errors.New("it lacks a format, a member or a group")
+	}
+	return s, nil
+}
+
+func createState(dir string, s state) (*stateFile, error) {
+	f := &stateFile{path: statePath(dir)}
+	if err := os.MkdirAll(filepath.Dir(f.path), 0o700); err != nil {
+		return nil, err
+	}
+	if err := (vfs.OS{}).SyncDir(dir); err != nil {
+		return nil, err
+	}
+	s.Format = stateFormat
+	return f, f.update(func(next *state) { *next = s })
+}
+
+func (f *stateFile) current() state {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.state
+}
+
+// update returns when the change is durable. edit may replace slices, but not write to them.
+func (f *stateFile) update(edit func(*state)) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	next := f.state
+	edit(&next)
+	data, err := json.Marshal(next)
+	if err == nil {
+		err = vfs.Replace(vfs.OS{}, f.path, bytes.NewReader(data))
+	}
+	if err != nil {
+		return fmt.Errorf("save the member's state: %w", err)
+	}
+	f.state = next
+	return nil
+}
