@@ -52,9 +52,7 @@ type Server struct {
 
 // New builds a server that has claimed its directory, and has not opened a socket or a file yet.
 func New(settings *config.Store, log *slog.Logger) (*Server, error) {
-	if s := settings.Current(); s.Sentinel {
-		return nil, errors.New("--sentinel: this release has no sentinel mode, and runs only as a standalone server")
-	} else if s.ClusterEnabled {
+	if settings.Current().ClusterEnabled {
 		return nil, errors.New("cluster-enabled: this release has no cluster mode, and runs only as a standalone server")
 	}
 	s := &Server{settings: settings, log: log, stopped: make(chan struct{})}
@@ -107,7 +105,7 @@ func (s *Server) Run(ready func()) (err error) {
 	s.replication.Open(replication.Host{ClientTLS: certificates.Client, SetPrimary: sockets.SetPrimary})
 
 	go s.engine.Keyspace.Run(ctx)
-	go s.keepHouse(ctx)
+	go keepHouse(ctx, s.clients, s.reporter)
 	if loaded, err := s.load(ctx); !loaded {
 		return err
 	}
@@ -156,7 +154,7 @@ func (s *Server) load(ctx context.Context) (loaded bool, err error) {
 	return false, nil
 }
 
-func (s *Server) keepHouse(ctx context.Context) {
+func keepHouse(ctx context.Context, clients *network.Clients, reporter *report.Reporter) {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
 	for {
@@ -164,8 +162,8 @@ func (s *Server) keepHouse(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
-			s.clients.Police()
-			s.reporter.Sample()
+			clients.Police()
+			reporter.Sample()
 		}
 	}
 }

@@ -7,14 +7,27 @@ import (
 	"syscall"
 
 	"redkite.dev/redkite/server"
+	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/process"
 	"redkite.dev/redkite/version"
 )
 
 func main() { os.Exit(process.Main(version.Release, serve)) }
 
+type service interface {
+	Run(ready func()) error
+	Shutdown(config.ShutdownFlags) error
+}
+
+func build(p *process.Process) (service, error) {
+	if p.Settings.Current().Sentinel {
+		return server.NewSentinel(p.Settings, p.Log)
+	}
+	return server.New(p.Settings, p.Log)
+}
+
 func serve(p *process.Process) error {
-	s, err := server.New(p.Settings, p.Log)
+	s, err := build(p)
 	if err != nil {
 		return err
 	}

@@ -56,11 +56,12 @@ type target struct {
 }
 
 type peer struct {
-	target // the address is the newer of the book's and the peer's own word
-	who    Identity
-	links  int
-	queue  chan []byte
-	heard  atomic.Int64 // since the bus started
+	target  // the address is the newer of the book's and the peer's own word
+	who     Identity
+	links   int
+	refused bool
+	queue   chan []byte
+	heard   atomic.Int64 // since the bus started
 }
 
 // Join starts the process's bus in a group, with Charter.Voters as its seeds.
@@ -146,6 +147,7 @@ func (b *Bus) sendToSeeds(data []byte) {
 type Contact struct {
 	Identity // zero until there has been a link
 	Linked   bool
+	Refused  bool // since its last link
 	Silence  time.Duration
 }
 
@@ -158,7 +160,7 @@ func (b *Bus) Watch(id topology.ID) Contact {
 		return Contact{}
 	}
 	b.reach(p)
-	return Contact{Identity: p.who, Linked: p.links > 0, Silence: time.Since(b.started) - time.Duration(p.heard.Load())}
+	return Contact{Identity: p.who, Linked: p.links > 0, Refused: p.refused, Silence: time.Since(b.started) - time.Duration(p.heard.Load())}
 }
 
 func (p *peer) enqueue(data []byte) {
@@ -205,7 +207,7 @@ func (b *Bus) linked(who Identity) *peer {
 	if who.Address != "" && who.Address != p.address.Name {
 		p.address = topology.Address{Name: who.Address}
 	}
-	p.who = who
+	p.who, p.refused = who, false
 	p.links++
 	p.heard.Store(int64(time.Since(b.started)))
 	return p
@@ -218,8 +220,8 @@ func (b *Bus) unlinked(p *peer) {
 	b.reach(p)
 }
 
-// unreached drops what waits for a peer that could not be dialled, and reports whether it has no link.
-func (b *Bus) unreached(id topology.ID) bool {
+// unreached drops what waits for a peer that could not be dialled, and reports whether it counts as refused.
+func (b *Bus) unreached(id topology.ID, refused bool) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	p := b.peers[id]
@@ -229,5 +231,6 @@ func (b *Bus) unreached(id topology.ID) bool {
 	for range len(p.queue) {
 		p.dropOldest()
 	}
-	return true
+	p.refused = p.refused || refused
+	return refused
 }

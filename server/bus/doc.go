@@ -22,9 +22,9 @@
 //  2. Otherwise the sentinel saves a new group, whose one founder is Standing.Member, and offers its
 //     Charter. The first offer binds the server, durably. A later founder finds another Charter in the
 //     answer, drops its own group and joins.
-//  3. Every second, each sentinel offers the Charter to every member and to each of their
-//     Standing.Replicas. So a replica attached by plain REPLICAOF is enrolled, as is a member that came
-//     back empty. Once bound, it asks the Seeds for a seat by itself.
+//  3. Every second, each sentinel asks every member and each of their Standing.Replicas, and offers the
+//     Charter to those that lack it. So a replica attached by plain REPLICAOF is enrolled, as is a member
+//     that came back empty. Once bound, it asks the Seeds for a seat by itself.
 //
 // # In a data server
 //

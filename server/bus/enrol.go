@@ -83,9 +83,9 @@ func MayReplicate(engine *command.Engine) func(Login) error {
 type Caller struct {
 	Dial    dial.Func
 	Address string
-	// LocalHost is this end of the latest connection.
-	LocalHost string
-	wire      *wire
+	// LocalHost and RemoteHost are the ends of the latest connection.
+	LocalHost, RemoteHost string
+	wire                  *wire
 }
 
 // Enrol offers a charter, or with nil only asks. The connection ends with ctx.
@@ -97,6 +97,7 @@ func (c *Caller) Enrol(ctx context.Context, login Login, offer *Charter) (Standi
 			return Standing{}, err
 		}
 		c.LocalHost, _, _ = net.SplitHostPort(c.wire.LocalAddr().String())
+		c.RemoteHost, _, _ = net.SplitHostPort(c.wire.RemoteAddr().String())
 	}
 	answer, err := c.wire.ask(control{Request: &Request{Offer: offer, Reached: c.Address}, Login: &login})
 	if err == nil && answer.Standing != nil {

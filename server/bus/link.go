@@ -90,7 +90,7 @@ func (b *Bus) call(to target) {
 	w, who, err := b.connect(to)
 	if err == nil {
 		err = b.carry(w, who)
-	} else if b.unreached(to.id) && isRefusal(err) && time.Since(began) < patience && b.ctx.Err() == nil { // later, the peer may have given up on this end
+	} else if b.unreached(to.id, isRefusal(err) && time.Since(began) < patience && b.ctx.Err() == nil) { // later, the peer may have given up on this end
 		b.config.Refused(to.id)
 	}
 	b.config.Log.Debug("no link to a peer", "address", to.address.Name, "cause", err)

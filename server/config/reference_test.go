@@ -15,7 +15,7 @@ const referenceHead = `# Settings
 <!-- Generated from server/config by "go generate ./server/config". -->
 
 ~~~
-redkite-server [FILE] [--NAME VALUE...]... [-]
+redkite-server [FILE] [--NAME VALUE...]... [--sentinel] [-]
 ~~~
 
 The server reads FILE, then standard input if the first or last argument is ~-~, then the options; the last value of a setting wins.
@@ -31,7 +31,7 @@ A file has a setting on each line, in redis.conf's syntax. An error names the fi
 | ~include PATH~ | Read another file here. PATH may be a pattern. A file holds at most 64 MiB, and at most 1,000 are read. |
 | ~user NAME RULE...~ | Declare a user: see [security](security.md). |
 | ~rename-command OLD NEW~ | Give a command another name, or remove it with ~""~. |
-| ~sentinel ...~ | An error, as is ~--sentinel~: there is no sentinel mode. |
+| ~sentinel ...~ | With ~--sentinel~, what to monitor and how: see [sentinel](sentinel.md). |
 | ~loadmodule~ | An error: Redkite loads no modules. |
 
 The server runs standalone, and refuses to start with ~cluster-enabled yes~. The other ~cluster-*~ settings, ~tls-cluster~,

@@ -183,6 +183,14 @@ func Default() *Settings {
 	return s
 }
 
+// Mode is the kind of server, as INFO and HELLO name it.
+func (s *Settings) Mode() string {
+	if s.Sentinel {
+		return "sentinel"
+	}
+	return "standalone"
+}
+
 // Path resolves a file name from the settings against Dir. Redis changes into
 // that directory; Redkite does not, so that one process can hold many servers.
 func (s *Settings) Path(name string) string {

@@ -30,6 +30,7 @@ const (
 	Latencystats Title = "Latencystats"
 	Cluster      Title = "Cluster"
 	Keyspace     Title = "Keyspace"
+	Sentinel     Title = "Sentinel"
 )
 
 var titles = []Title{
@@ -84,7 +85,11 @@ func (s *Section) Size(name string, bytes int64) {
 type Registry struct {
 	sources map[Title][]func(*keyspace.Tx, *Section)
 	resets  []func()
+	shown   []Title
 }
+
+// Show replaces a data server's sections with others.
+func (r *Registry) Show(titles ...Title) { r.shown = titles }
 
 // Add has fill called, with an exclusive Tx, whenever a section is reported.
 func (r *Registry) Add(title Title, fill func(*keyspace.Tx, *Section)) {
@@ -111,7 +116,11 @@ func (r *Registry) Report(tx *keyspace.Tx, names ...string) []Section {
 		return slices.ContainsFunc(names, func(given string) bool { return strings.EqualFold(given, name) })
 	}
 	var report []Section
-	for _, title := range titles {
+	shown := titles
+	if r.shown != nil {
+		shown = r.shown
+	}
+	for _, title := range shown {
 		byDefault := title != Commandstats && title != Latencystats && (len(names) == 0 || named("default"))
 		if byDefault || named(string(title)) || named("all") || named("everything") {
 			section := Section{Title: title}

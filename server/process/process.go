@@ -19,7 +19,7 @@ import (
 	"redkite.dev/redkite/version"
 )
 
-const usage = `Usage: %[1]s [FILE] [--NAME VALUE...]... [-]
+const usage = `Usage: %[1]s [FILE] [--NAME VALUE...]... [--sentinel] [-]
        %[1]s --version | --help
 
 FILE is a redis.conf, and - reads one from standard input. Any of its settings

@@ -85,7 +85,7 @@ func (r *Reporter) server(tx *keyspace.Tx, s *info.Section) {
 	s.Text("redis_git_sha1", "00000000")
 	s.Flag("redis_git_dirty", false)
 	s.Text("redis_build_id", version.Release)
-	s.Text("redis_mode", "standalone")
+	s.Text("redis_mode", tx.Settings.Mode())
 	s.Text("os", runtime.GOOS+" "+runtime.GOARCH)
 	s.Int("arch_bits", strconv.IntSize)
 	s.Text("go_version", runtime.Version())

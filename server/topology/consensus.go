@@ -100,6 +100,9 @@ func (v *Voter) stepRaft(from ID, m *raftpb.Message) {
 	p := v.peers[from]
 	if p == nil {
 		p = &peerWatch{}
+		if m.GetType() == raftpb.MsgPreVote {
+			v.send(from, &dismissal{v.index})
+		}
 	}
 	p.contact = contact{heard: v.clock.awake}
 	fromLeader := false

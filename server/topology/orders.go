@@ -30,6 +30,17 @@ func (v *Voter) Propose(now time.Duration, e Entry) (VoterActions, error) {
 	return v.order(now, func() error { return v.propose(e) })
 }
 
+// Submit is Propose on any voter, for a shard that exists: a follower passes the entry to its leader.
+func (v *Voter) Submit(now time.Duration, e Entry) (VoterActions, error) {
+	return v.order(now, func() error {
+		if v.leader == 0 || v.leads() {
+			return v.propose(e)
+		}
+		v.send(v.leader, &proposal{e})
+		return nil
+	})
+}
+
 func (v *Voter) propose(e Entry) error {
 	if err := v.mayPropose(); err != nil {
 		return err

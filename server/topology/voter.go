@@ -28,6 +28,7 @@ const (
 	ObjectivelyUp
 	Promoted     // the member leads a new epoch; Shard.Cause says why
 	BoundToOther // the member belongs to Group, which is another or a later generation of this one
+	Dismissed    // this voter was removed while it was away, and can come back only with no state
 )
 
 // Event is something to log or publish.
@@ -155,6 +156,10 @@ func (v *Voter) Step(now time.Duration, msg Message) VoterActions {
 	switch body := msg.body.(type) {
 	case *consensus:
 		v.stepRaft(msg.From, body.Raft)
+	case *dismissal:
+		if body.Index > v.index && v.record.votes(v.config.ID) {
+			v.out.Events = append(v.out.Events, Event{Kind: Dismissed, Group: msg.Group})
+		}
 	case *enlist:
 		v.onEnlist(Peer{ID: msg.From, Address: body.Address, Learner: true})
 	case *report:

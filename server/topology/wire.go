@@ -16,7 +16,7 @@ var (
 		reflect.TypeFor[*ping](), reflect.TypeFor[*report](), reflect.TypeFor[*update](),
 		reflect.TypeFor[*proposal](), reflect.TypeFor[*beat](), reflect.TypeFor[*ack](),
 		reflect.TypeFor[*switchover](), reflect.TypeFor[*bound](), reflect.TypeFor[*doubts](),
-		reflect.TypeFor[*enlist](), reflect.TypeFor[*consensus](),
+		reflect.TypeFor[*enlist](), reflect.TypeFor[*consensus](), reflect.TypeFor[*dismissal](),
 	}
 )
 
@@ -263,3 +263,5 @@ func (s *voterState) code(c *codec) {
 	}
 	c.require(s.Index <= s.Hard.GetCommit() && s.Hard.GetCommit() <= last, "commit index outside the Raft log")
 }
+
+func (d *dismissal) code(c *codec) { number(c, &d.Index) }

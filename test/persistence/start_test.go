@@ -57,6 +57,5 @@ func TestALogThatRedisLeftBehindIsNotLoadedByDefault(t *testing.T) {
 
 func TestModesThatDoNotExistAreRefused(t *testing.T) {
 	t.Parallel()
-	wantRefusal(t, servers.Prepare(t, servers.Redkite, "--sentinel"), "no sentinel mode")
 	wantRefusal(t, servers.Prepare(t, servers.Redkite, "--cluster-enabled", "yes"), "no cluster mode")
 }

@@ -101,13 +101,20 @@ func hello(c *command.Call) error {
 		role = "replica"
 	}
 	w := c.Reply
-	w.Map(7)
+	hasRole := !c.Tx.Settings.Sentinel
+	if hasRole {
+		w.Map(7)
+	} else {
+		w.Map(6)
+	}
 	w.TextField("server", "redis")
 	w.TextField("version", version.Redis)
 	w.IntField("proto", int64(protocol))
 	w.IntField("id", s.ID)
-	w.TextField("mode", "standalone")
-	w.TextField("role", role)
+	w.TextField("mode", c.Tx.Settings.Mode())
+	if hasRole {
+		w.TextField("role", role)
+	}
 	w.Text("modules")
 	w.Array(0)
 	return nil

@@ -65,13 +65,13 @@ func writeArguments(w *resp.Writer, arguments []argument) {
 }
 
 // Reference returns the page that lists a table's commands.
-func Reference(table *command.Table) string {
+func Reference(all []*command.Spec) string {
 	var groups []string
-	for _, s := range table.All() {
+	for _, s := range all {
 		groups = append(groups, s.Group)
 	}
 	slices.Sort(groups)
-	specs := slices.SortedFunc(slices.Values(table.All()), func(a, b *command.Spec) int { return strings.Compare(a.Name, b.Name) })
+	specs := slices.SortedFunc(slices.Values(all), func(a, b *command.Spec) int { return strings.Compare(a.Name, b.Name) })
 	page := "# Commands\n\nGenerated from the declarations. [compatibility.md](compatibility.md) has the differences from Redis.\n"
 	for _, group := range slices.Compact(groups) {
 		page += "\n## " + group + "\n\n| Command | What it does | ACL categories |\n|---|---|---|\n"

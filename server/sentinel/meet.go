@@ -1,0 +1,135 @@
+package sentinel
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"redkite.dev/redkite/server/bus"
+	"redkite.dev/redkite/server/topology"
+)
+
+const (
+	meetEvery = 250 * time.Millisecond
+	// maxChain is how many replicas may lie between the configured address and the primary.
+	maxChain = 8
+	// onlyShard is the shard of a group that sentinels found.
+	onlyShard topology.ShardID = 1
+)
+
+// meet makes one attempt to find the master's group, or to found it.
+func (m *monitor) meet() {
+	c := m.conf()
+	err := m.meetAt(c.address, true)
+	for _, replica := range c.knownReplicas {
+		if err != nil && m.meetAt(replica, false) == nil {
+			err = nil
+		}
+	}
+	if err == nil || m.ctx.Err() != nil {
+		return
+	}
+	m.mu.Lock()
+	if m.trouble == nil {
+		m.alert("+sdown", "%s", m.describePrimary())
+		m.told.down[0] = time.Now()
+	}
+	if m.trouble == nil || rootCause(m.trouble) != rootCause(err) {
+		m.log.Error("Cannot monitor the master, and trying again", "error", err)
+	}
+	m.trouble = err
+	m.mu.Unlock()
+	select {
+	case <-m.ctx.Done():
+	case <-time.After(meetEvery):
+	}
+}
+
+// rootCause leaves out the addresses of a network error, which differ at each attempt.
+func rootCause(err error) string {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err.Error()
+}
+
+func (m *monitor) meetAt(address string, mayFound bool) error {
+	for range maxChain {
+		caller := &bus.Caller{Dial: m.sentinel.dial, Address: address}
+		standing, err := caller.Enrol(m.ctx, m.conf().login, nil)
+		if err == nil && standing.Charter == nil && standing.Upstream == "" && mayFound {
+			standing, err = m.found(caller, standing)
+		}
+		if caller.Close(); err != nil {
+			return fmt.Errorf("%s: %w", address, err)
+		}
+		if standing.Charter != nil {
+			return m.join(caller, standing)
+		}
+		if standing.Upstream == "" {
+			return fmt.Errorf("%s is in no group", address)
+		}
+		address = standing.Upstream
+	}
+	return fmt.Errorf("there is no primary within %d replicas", maxChain)
+}
+
+// found saves a new group before it offers it, since a server that is bound waits for that group's voter.
+func (m *monitor) found(caller *bus.Caller, primary bus.Standing) (bus.Standing, error) {
+	m.mu.Lock()
+	c := m.conf()
+	m.state.OwnHost = caller.LocalHost
+	m.hearOf(primary.Replicas)
+	charter := bus.Charter{
+		Group: topology.Group{ID: uint64(randomID()), Generation: 1}, Secret: randomBytes(32), Shard: onlyShard, Voters: []string{m.ownAddress()},
+	}
+	settings := topology.Settings{Name: m.name, Durability: primary.Durability, Quorum: c.Quorum, DownAfter: c.DownAfter}
+	first, err := firstState(m.voterConfig(charter.Group), &topology.Create{Settings: settings, Founders: []topology.ID{primary.Member}})
+	if err == nil {
+		m.state.Charter, m.state.Voter = charter, first
+		m.save()
+	}
+	m.mu.Unlock()
+	if err = cmp.Or(err, m.ctx.Err()); err != nil {
+		return primary, err
+	}
+	return caller.Enrol(m.ctx, c.login, &charter)
+}
+
+// firstState returns the state of a lone voter whose log has made the shard.
+func firstState(config topology.VoterConfig, create *topology.Create) ([]byte, error) {
+	voter, err := topology.NewVoter(config, topology.Found(topology.Record{Group: config.Group}, config.ID, config.Address), 0)
+	if err != nil {
+		return nil, err
+	}
+	voter.Tick(0) // it elects itself
+	actions, err := voter.Propose(0, topology.Entry{Shard: onlyShard, Change: create})
+	return actions.Save, cmp.Or(err, actions.Err)
+}
+
+// join goes on with the stored voter if it is of the server's group, and otherwise starts as a learner.
+func (m *monitor) join(caller *bus.Caller, standing bus.Standing) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	c := m.conf()
+	if standing.Charter.Group != m.state.Charter.Group {
+		m.state.Voter = nil
+	}
+	m.state.Charter, m.state.OwnHost, m.state.Primary = *standing.Charter, caller.LocalHost, cmp.Or(standing.Upstream, caller.Address)
+	m.state.Epoch = 0
+	m.hearOf(standing.Replicas)
+	if err := m.takePart(); err != nil {
+		m.state.Charter, m.state.Voter = bus.Charter{}, nil
+		return err
+	}
+	if _, down := m.told.down[0]; down {
+		delete(m.told.down, 0)
+		m.alert("-sdown", "%s", m.describePrimary())
+	}
+	if m.state.Met = c.address; m.state.Settled == (shared{}) {
+		m.state.Settled = c.shared // the founder's values stand
+	}
+	m.save()
+	return nil
+}
