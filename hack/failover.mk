@@ -1,0 +1,6 @@
+.PHONY: test-failover
+
+test: test-failover
+
+test-failover:
+	go test -race ./test/failover
