@@ -216,6 +216,9 @@ func (m *member) save(topologyState []byte) error {
 	return m.file.update(func(s *state) {
 		if s.Ceiling, s.Streams = m.ceiling, m.streams; topologyState != nil {
 			s.Topology = topologyState
+			if group := m.logic.Group(); group.ID == s.Charter.Group.ID {
+				s.Charter.Group = group // sentinels learn of a rebuild from this
+			}
 		}
 	})
 }

@@ -133,10 +133,10 @@ func (s *Sentinel) config(c *command.Call) error {
 	case c.Is(2, "GET"):
 		s.getConfig(arguments(c)[1:]).reply(c.Reply)
 		return nil
-	case c.Is(2, "SET"):
+	case c.Is(2, "SET") && len(c.Args) > 4:
 		return edits(s.setConfig)(c)
 	}
-	return resp.Error("ERR Only SENTINEL CONFIG GET <param> [<param> <param> ...]/ SET <param> <value> [<param> <value> ...] are supported.")
+	return resp.Error("ERR Only SENTINEL CONFIG GET <param> [<param> <param> ...] / SET <param> <value> [<param> <value> ...] are supported.")
 }
 
 func (s *Sentinel) getConfig(patterns []string) (found fields) {

@@ -120,6 +120,9 @@ func (m *monitor) observe() {
 		return
 	}
 	m.told.record = record
+	for _, p := range m.probes {
+		p.hurry()
+	}
 	book := addressBook(record)
 	m.bus.SetPeers(book)
 	maps.DeleteFunc(m.told.down, func(id topology.ID, _ time.Time) bool {
@@ -182,9 +185,6 @@ func (m *monitor) promoted(shard *topology.Shard, primary *topology.Seat) {
 		if _, down := m.told.down[deposed.ID]; down {
 			m.alert("+sdown", "%s", m.describeMember(deposed))
 		}
-	}
-	for _, p := range m.probes {
-		p.hurry()
 	}
 }
 

@@ -59,15 +59,15 @@ func newMonitor(s *Sentinel, c masterConf) (*monitor, error) {
 	m.ctx, m.stop = context.WithCancel(s.ctx)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.state.Met == c.address {
-		err = m.takePart()
-	} else {
+	if m.state.Met != c.address {
 		m.state.Met, m.state.Primary = "", c.address
 	}
-	if err != nil {
+	if m.alert("+monitor", "%s quorum %d", m.describePrimary(), c.Quorum); m.state.Met == "" {
+		return m, nil
+	}
+	if err := m.takePart(); err != nil {
 		return nil, fmt.Errorf("%s: %w", s.store.path(c.name), err)
 	}
-	m.alert("+monitor", "%s quorum %d", m.describePrimary(), c.Quorum)
 	return m, nil
 }
 
@@ -180,10 +180,20 @@ func (m *monitor) joinBus() {
 	m.address = m.ownAddress()
 	m.bus = s.port.Join(bus.Config{
 		Charter: m.state.Charter, Self: bus.Identity{ID: m.voter.ID(), Address: m.address, Voter: true, RunID: s.id}, Dial: s.dial, Log: m.log,
-		Deliver: func(message topology.Message) { m.drive(func() { m.carryOut(m.voter.Step(m.now(), message)) }) },
+		Deliver: func(message topology.Message) { m.drive(func() { m.deliver(message) }) },
 		Refused: func(id topology.ID) { m.drive(func() { m.refused(id) }) },
 	})
 	m.bus.SetPeers(addressBook(m.voter.Record()))
+}
+
+func (m *monitor) deliver(message topology.Message) {
+	m.carryOut(m.voter.Step(m.now(), message))
+	if message.To == topology.Seeds && m.seat(message.From) == nil {
+		// A member with no seat has to reach the leader, which it may not know of until it is probed.
+		if from := m.bus.Watch(message.From); from.Linked && !from.Voter {
+			m.hearOf([]string{from.Address})
+		}
+	}
 }
 
 func (m *monitor) refused(id topology.ID) {

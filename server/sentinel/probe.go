@@ -113,7 +113,7 @@ func (m *monitor) offerFor(address string, standing bus.Standing) *bus.Charter {
 	switch theirs := standing.Charter; {
 	case m.shard() == nil:
 	case theirs == nil && (m.isMember(address) || standing.Upstream != ""),
-		theirs != nil && theirs.Group == charter.Group && m.voter.Leader() == m.voter.ID() && !slices.Equal(theirs.Voters, charter.Voters):
+		theirs != nil && theirs.Group == charter.Group && m.voter.Leader() != 0 && !slices.Equal(theirs.Voters, charter.Voters):
 		return &charter
 	}
 	return nil

@@ -120,6 +120,9 @@ func TestRebuildAfterEverySentinelIsLost(t *testing.T) {
 	}
 	order(t, sentinels[:1], "SENTINEL", "REBUILD", "m")
 	awaitWhole(t, "m", 1, sentinels...)
+	if ask(sentinels[0], "SENTINEL", "MASTER", "m").Field("port").Text == port(replica) { // either copy may have been chosen
+		primary, replica = replica, primary
+	}
 	primary.Kill()
 	awaitWrite(t, replica, "other", "v")
 	replica.Connect(t).Expect(`$"v"`, "GET", "k")
@@ -145,4 +148,20 @@ func TestOnlyOrdersOpenAMasterWhoseCopyIsLost(t *testing.T) {
 	order(t, sentinels, promote...)
 	awaitWrite(t, replica, "k", "v")
 	awaitField(t, s, "m", "port", port(replica))
+}
+
+func TestSentinelJoinsWhileAScriptHoldsThePrimary(t *testing.T) {
+	t.Parallel()
+	primary := startData(t, servers.Redkite, "--enable-debug-command", "yes")
+	conf := monitoring("m", primary, 1)
+	first := startSentinels(t, servers.Redkite, 1, conf)[0]
+	awaitWhole(t, "m", 0, first)
+	awaitWrite(t, primary, "k", "v")
+	// It takes the lock that a script does, and neither spins nor lets others in after a while.
+	holder := primary.Connect(t)
+	holder.Send("DEBUG", "SLEEP", "600")
+	must(t, holder.Flush())
+	first.Kill()
+	must(t, first.Start())
+	awaitWhole(t, "m", 0, first, startSentinels(t, servers.Redkite, 1, conf)[0])
 }

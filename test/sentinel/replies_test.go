@@ -30,7 +30,7 @@ func transcript(t *testing.T, program servers.Program) (lines []string) {
 			;SENTINEL is-master-down-by-addr `+place(primary)+` 0 *;SENTINEL is-master-down-by-addr 127.0.0.1 x 0 *
 			;SENTINEL reset x;SENTINEL flushconfig;SENTINEL nothing;SENTINEL;SENTINEL master
 			;SENTINEL config get *;SENTINEL config get announce-* LOGLEVEL;SENTINEL config set nothing 1;SENTINEL config set announce-port x
-			;SENTINEL config set announce-port;SENTINEL config other x;SENTINEL config set resolve-hostnames no loglevel notice
+			;SENTINEL config set announce-port;SENTINEL config set announce-port 0 announce-ip;SENTINEL config other x;SENTINEL config set resolve-hostnames no loglevel notice
 			;SENTINEL monitor m `+place(primary)+` 1;SENTINEL monitor n `+place(primary)+` 0;SENTINEL monitor n 127.0.0.1 x 1;SENTINEL monitor n 127.0.0.1 99999 1
 			;SENTINEL set x quorum 1;SENTINEL set m nothing 1;SENTINEL set m quorum 0;SENTINEL set m quorum;SENTINEL set m quorum 2 quorum
 			;SENTINEL set m down-after-milliseconds x;SENTINEL set m notification-script /bin/true;SENTINEL set m failover-timeout 60000`, ";") {

@@ -40,7 +40,12 @@ func Family(stopper Stopper) command.Family {
 }
 
 func report(c *command.Call) error {
-	c.Reply.Verbatim("txt", info.Format(c.Engine().Info.Report(c.Tx, words.Strings(c.Args[1:])...)))
+	text := info.Format(c.Engine().Info.Report(c.Tx, words.Strings(c.Args[1:])...))
+	if c.Tx.Settings.Sentinel { // Redis Sentinel's is a plain string in RESP3 too
+		c.Reply.Bulk(text)
+	} else {
+		c.Reply.Verbatim("txt", text)
+	}
 	return nil
 }
 
