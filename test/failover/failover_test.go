@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"redkite.dev/redkite/test/servers"
 )
@@ -86,10 +87,12 @@ func TestPrimaryKilledWithItsReplicasStalled(t *testing.T) {
 	conns[0].Send("SET", "late", strings.Repeat("x", 1<<20))
 	must(t, conns[0].Flush())
 	g.await("the write has run", func() bool { return offset(primary) > before+1<<20 })
-	primary.Kill()
-	if reply, err := conns[0].Receive(); err == nil {
-		t.Errorf("a write that no replica had got %v", reply)
+	socket := conns[0].Socket()
+	must(t, socket.SetReadDeadline(time.Now().Add(200*time.Millisecond)))
+	if _, err := socket.Read(make([]byte, 1)); !errors.Is(err, os.ErrDeadlineExceeded) {
+		t.Errorf("a write that no replica has was not held: %v", err)
 	}
+	primary.Kill()
 	g.thaw(g.others(primary)...)
 	w.resumes("the stall and the kill")
 	must(t, primary.Start())
@@ -245,6 +248,27 @@ func TestEnrolmentKeepsDataAndClients(t *testing.T) {
 	g.members[0].Kill()
 	g.set("new", "data")
 	g.members[1].Connect(t).Expect(`$"data"`, "GET", "old")
+}
+
+func TestAutoSyncsOnlyWithNoReplicaElsewhere(t *testing.T) {
+	g := start(t, plan{downAfter: patient, args: func(member int) []string {
+		return []string{"--machine-id", []string{"here", "here", "elsewhere"}[member]}
+	}})
+	c := g.members[0].Connect(t)
+	synced := func() bool {
+		c.Must("SET", "key", "value")
+		c.Must("MULTI") // in which WAITAOF does not wait
+		c.Must("WAITAOF", "1", "0", "0")
+		return c.Must("EXEC").Elems[0].Elems[0].Int() == 1
+	}
+	g.await("a write is acknowledged before it is synced", func() bool { return !synced() })
+	g.members[2].Kill()
+	c.AwaitInfo("group_in_sync", "2")
+	for range 20 {
+		if !synced() {
+			t.Fatal("a write was acknowledged that is on one machine and not synced")
+		}
+	}
 }
 
 func TestAsyncWaitsForNoReplica(t *testing.T) {
