@@ -68,7 +68,7 @@ func newMember(parts Parts, file *stateFile, moved signal, live bool) (*member, 
 	if err != nil {
 		return nil, err
 	}
-	if m.address, err = announced(settings, saved.Address); err != nil {
+	if m.address, err = saved.address(settings); err != nil {
 		return nil, err
 	}
 	empty, err := m.takeCharge(live)

@@ -158,7 +158,7 @@ func (r *Runtime) bind(charter bus.Charter, address string) error {
 	if err := store.Claim(); err != nil {
 		return err
 	}
-	file, err := createState(r.settings().Dir, state{ID: idAt(address), Address: address, Charter: charter})
+	file, err := createState(r.settings().Dir, state{ID: idAt(address), Address: address, Port: dial.OwnPort(r.settings()), Charter: charter})
 	if err != nil {
 		return err
 	}
@@ -194,7 +194,7 @@ func (r *Runtime) standing(unbound topology.ID) bus.Standing {
 	}
 	for _, replica := range status.Replicas {
 		if replica.Port != 0 {
-			s.Replicas = append(s.Replicas, replica.Address.String())
+			s.Replicas = append(s.Replicas, replica.String())
 		}
 	}
 	return s

@@ -11,6 +11,8 @@ import (
 	"sync"
 
 	"redkite.dev/redkite/server/bus"
+	"redkite.dev/redkite/server/config"
+	"redkite.dev/redkite/server/dial"
 	"redkite.dev/redkite/server/topology"
 	"redkite.dev/redkite/server/vfs"
 )
@@ -24,9 +26,11 @@ const (
 
 // state is what a member keeps beside its data.
 type state struct {
-	Format  int
-	ID      topology.ID
+	Format int
+	ID     topology.ID
+	// Address is where it was reached when it was bound, and Port where it listened then.
 	Address string
+	Port    int
 	Charter bus.Charter
 	// Topology is the last Actions.Save.
 	Topology []byte
@@ -34,6 +38,18 @@ type state struct {
 	Ceiling *int64
 	// Streams name the replication streams in which the data was last known to be the group's.
 	Streams [2]string
+}
+
+// address returns where others are to find the member under its present settings.
+func (s *state) address(settings *config.Settings) (string, error) {
+	reached, err := parseAddress(s.Address)
+	if err != nil {
+		return "", err
+	}
+	if port := dial.OwnPort(settings); port != s.Port {
+		reached.Port = port
+	}
+	return announced(settings, reached.String())
 }
 
 // A stateFile is safe for concurrent use.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"redkite.dev/redkite/server/bus"
+	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/journal"
 	"redkite.dev/redkite/server/replication"
 	"redkite.dev/redkite/server/topology"
@@ -30,6 +31,19 @@ func TestStateIsKeptAndPrivate(t *testing.T) {
 	}
 	if info, err := os.Stat(filepath.Join(dir, stateDir)); err != nil || info.Mode().Perm()&0o077 != 0 {
 		t.Errorf("others can read the secret: %v, %v", info, err)
+	}
+}
+
+func TestAddressFollowsTheSettings(t *testing.T) {
+	bound := state{Address: "[::1]:9000", Port: 7000} // as through a proxy
+	for want, settings := range map[string]*config.Settings{
+		"[::1]:9000":    {Port: 7000},
+		"[::1]:7001":    {Port: 7001},
+		"shop.test:100": {Port: 7001, ReplicaAnnounceIP: "shop.test", ReplicaAnnouncePort: 100},
+	} {
+		if got, err := bound.address(settings); got != want || err != nil {
+			t.Errorf("got %q, %v, want %q", got, err, want)
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ package failover
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -172,7 +173,7 @@ func (g *group) freeze(processes ...*servers.Process) {
 	for _, p := range processes {
 		must(g.t, p.Signal(syscall.SIGSTOP))
 		var err error
-		for err = syscall.EINTR; err == syscall.EINTR; { //nolint:errorlint // Wait4 returns a bare Errno
+		for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
 			_, err = syscall.Wait4(p.Pid(), nil, syscall.WUNTRACED, nil)
 		}
 		must(g.t, err)
