@@ -20,7 +20,8 @@
 // and hears only of its own shard. What concerns several shards, as a slot map would, belongs in Record
 // and Record.apply. A member binds to the group of the first voter that pings it, and after that follows
 // only later generations of it. A voter that has lost its state joins as a new learner; when it has
-// caught up, the leader removes its silent namesake and gives it the vote.
+// caught up, the leader removes its silent namesake and gives it the vote. A voter that was removed while
+// it was away learns so when it stands for election.
 //
 // # Starting
 //
