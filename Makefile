@@ -3,19 +3,34 @@ LDFLAGS := -s -w -X redkite.dev/redkite/version.Release=$(VERSION)
 GOBUILD := CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)'
 
 .DEFAULT_GOAL := build
-include $(wildcard hack/*.mk)
-
-.PHONY: build lint test test-server
+.PHONY: build lint test test-server bench chaos chaos-server
 
 build: ## Build the static binaries into bin/.
 	$(GOBUILD) -o bin/ ./cmd/...
 
+test: lint check-generated test-server test-operator test-e2e ## Run lint and every quick test.
+
+chaos: chaos-server chaos-kubernetes ## Run the long fault runs and every end-to-end spec.
+
 lint: ## Run go vet and golangci-lint on all code.
-	$(STATIC) go vet ./...
+	$(STATIC) go vet -tags checked,e2e,clients ./...
 	$(STATIC) $$(hack/tool.sh lint)/golangci-lint run
 
-# The checked build poisons freed off-heap memory and asserts locks, which the race detector cannot see.
+# Every package that needs no Kubernetes. The checked build poisons freed off-heap memory and asserts
+# locks, which the race detector cannot see.
 test-server:
-	go test -race -tags checked ./server/...
+	go test -race -tags checked,clients $$(go list -tags clients ./... | grep -vE '/($(KUBERNETES_PACKAGES))(/|$$)')
 
-test: lint test-server ## Run lint and every quick test.
+# A failure prints its seed.
+chaos-server:
+	go test -count 1 -timeout 30m ./test/differential -run Random -seed $$(date +%s) -rounds $(or $(ROUNDS),200)
+	go test -count 1 -timeout 30m ./test/linearizability -rounds 1000
+	go test -count 1 -timeout 30m ./test/persistence -run Kills -rounds 200
+	go test -count 1 -timeout 30m ./test/replication -run Churn -steps 500
+	go test -count 1 -timeout 30m ./server/topology -run 'TestStorms|TestOutages' -seeds 10000
+
+bench: ## Measure Redkite, Redis and Valkey side by side. ROWS=regexp selects rows; QUICK=1 only shows that they run.
+	$(GOBUILD) -o bin/ ./cmd/redkite-server
+	go run ./test/bench -rows '$(ROWS)' $(if $(QUICK),-quick) $(if $(RUNS),-runs $(RUNS))
+
+include hack/kubernetes.mk

@@ -1,6 +1,7 @@
 # Images, the local Kubernetes, and the tests that need one.
 
 REGISTRY ?= localhost
+KUBERNETES_PACKAGES := api|controllers|cmd/redkite-operator|hack|test/e2e|test/kube
 ARCHES ?= amd64 arm64
 HOST_ARCH := $(shell go env GOHOSTARCH)
 
@@ -10,7 +11,7 @@ PACK := $(STATIC) go run ./hack/image
 IMAGES ?= redkite-operator redkite-server
 E2E := $(STATIC) go test -tags e2e -count=1 -timeout 40m -v ./test/e2e -ginkgo.v
 
-.PHONY: run down image push local-images generate check-generated test-operator test-e2e chaos chaos-kubernetes
+.PHONY: run down image push local-images generate check-generated test-operator test-e2e chaos-kubernetes
 
 run: local-images ## Start a local Kubernetes, install Redkite, and write and read from a pod.
 	@hack/run.sh $(VERSION)
@@ -65,6 +66,3 @@ test-e2e: ## Run the quick end-to-end specs on real Kubernetes.
 
 chaos-kubernetes:
 	$(call e2e)
-
-chaos: chaos-kubernetes ## Run the long fault runs and every end-to-end spec.
-test: check-generated test-operator test-e2e
