@@ -66,7 +66,8 @@ const (
 	ReasonRefused           Reason = "Refused"
 )
 
-// Reasons for Degraded. A new cluster without its password is Stalled as well.
+// Reasons for Degraded. A new cluster without its password is Stalled as well, as is a restart that
+// would complete the deletion of a volume.
 const (
 	ReasonPasswordMissing Reason = "PasswordMissing"
 	ReasonVolumeNotGrown  Reason = "VolumeNotGrown"

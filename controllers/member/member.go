@@ -40,6 +40,10 @@ type State struct {
 	UsedMemory int64
 	// Rewriting is true while the log is being rewritten.
 	Rewriting bool
+	// RewriteFailed is true if the last rewrite to end did not succeed.
+	RewriteFailed bool
+	// Databases is how many there are, and HighestDatabase the number of the last that holds keys, or 0.
+	Databases, HighestDatabase int
 	// LogFailing is true while the log cannot be written.
 	LogFailing bool
 	// TakesPassword is true if the application's password was accepted.
@@ -73,13 +77,23 @@ func (m Member) Observe(ctx context.Context, names []string, applicationPassword
 	if err := client.Process(ctx, config); err != nil {
 		return nil, err
 	}
-	info := client.InfoMap(ctx, "memory", "persistence")
+	info := client.InfoMap(ctx, "memory", "persistence", "keyspace")
 	if err := info.Err(); err != nil {
 		return nil, err
 	}
 	used, err := strconv.ParseInt(info.Item("Memory", "used_memory"), 10, 64)
 	if err != nil {
 		return nil, fmt.Errorf("used_memory: %w", err)
+	}
+	databases, err := strconv.Atoi(config.Val()["databases"])
+	if err != nil {
+		return nil, fmt.Errorf("databases: %w", err)
+	}
+	highest := 0
+	for name := range info.Val()["Keyspace"] {
+		if number, err := strconv.Atoi(strings.TrimPrefix(name, "db")); err == nil {
+			highest = max(highest, number)
+		}
 	}
 	// Last, since it leaves the connection with the application's rights.
 	err = client.Do(ctx, "AUTH", "default", applicationPassword).Err()
@@ -92,6 +106,10 @@ func (m Member) Observe(ctx context.Context, names []string, applicationPassword
 		Rewriting:     info.Item("Persistence", "aof_rewrite_in_progress") == "1" || info.Item("Persistence", "aof_rewrite_scheduled") == "1",
 		LogFailing:    info.Item("Persistence", "aof_last_write_status") == "err",
 		TakesPassword: err == nil,
+		RewriteFailed: info.Item("Persistence", "aof_last_bgrewrite_status") == "err",
+
+		Databases:       databases,
+		HighestDatabase: highest,
 	}, nil
 }
 

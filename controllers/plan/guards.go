@@ -5,12 +5,40 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	redkitev1 "redkite.dev/redkite/api/v1"
 	"redkite.dev/redkite/controllers/objects"
 	"redkite.dev/redkite/controllers/settings"
 )
+
+// retainData comes before all that could stall, since a stalled resource is the likeliest to be deleted.
+func (p *planner) retainData() *Verdict {
+	if p.cluster.Spec.Storage.Retention == redkitev1.RetentionDelete {
+		return nil
+	}
+	disown(p, p.seen.Claim)
+	disown(p, p.seen.InternalSecret)
+	disown(p, p.seen.AuthSecret)
+	if len(p.Actions) == 0 {
+		return nil
+	}
+	return Waiting(redkitev1.ReasonUpdating, "Letting the volume and the Secrets outlive the resource")
+}
+
+func disown[T object](p *planner, live T) {
+	if !exists(live) || !objects.Belongs(live, p.cluster.Name) {
+		return
+	}
+	owners := live.GetOwnerReferences()
+	remaining := slices.DeleteFunc(slices.Clone(owners), func(owner metav1.OwnerReference) bool {
+		return owner.Kind == redkitev1.RedisClusterKind.Kind && owner.Name == p.cluster.Name
+	})
+	if len(remaining) < len(owners) {
+		p.do(Disown{Object: live, Remaining: remaining})
+	}
+}
 
 func (p *planner) refuseForeignObjects() *Verdict {
 	seen, name := p.seen, p.cluster.Name
@@ -102,10 +130,15 @@ func (p *planner) checkVolumeClass() *Verdict {
 // rewrittenAnnotation on a pod holds the revision for whose sake its log was rewritten.
 const rewrittenAnnotation = "redkite.dev/rewritten-for"
 
-// checkDataFits guards a restart into less memory, after which the server must load all that it has now.
+// checkDataFits guards a restart into less memory or fewer databases, after which the server must load all that it has now.
 func (p *planner) checkDataFits() *Verdict {
 	pod, server, limit := p.seen.Pod, p.seen.Server, p.cluster.Spec.MemoryLimit()
-	if p.cluster.Spec.Storage.Ephemeral || !Serving(pod) || !p.outdated(pod) || limit >= memoryLimit(pod) {
+	if p.cluster.Spec.Storage.Ephemeral || !Serving(pod) || !p.outdated(pod) {
+		return nil
+	}
+	databases := p.build.Settings.Databases()
+	lessMemory, fewerDatabases := limit < memoryLimit(pod), server != nil && databases < server.Databases
+	if !lessMemory && !fewerDatabases {
 		return nil
 	}
 	if server == nil {
@@ -114,20 +147,28 @@ func (p *planner) checkDataFits() *Verdict {
 	if server.Settings["appendonly"] != "yes" {
 		return nil // it will start empty
 	}
-	if room := settings.MaxMemory(limit); server.UsedMemory > room {
+	if server.HighestDatabase >= databases {
+		return Stalled(redkitev1.ReasonDataWouldNotFit,
+			"Database %d holds keys, so databases in spec.config must be above that; raise it, or move or delete those keys", server.HighestDatabase)
+	}
+	if room := settings.MaxMemory(limit); lessMemory && server.UsedMemory > room {
 		return Stalled(redkitev1.ReasonDataWouldNotFit,
 			"A memory limit of %s has room for %s of data, and the server holds more; raise spec.resources.limits.memory or delete keys",
 			resource.NewQuantity(limit, resource.BinarySI), resource.NewQuantity(room, resource.BinarySI))
 	}
-	// Loading replays the log, and so passes through every size that the data has had since its last rewrite.
+	// Loading replays the log, and so passes through every size and database that the data has had since its last rewrite.
 	rewritten := pod.Annotations[rewrittenAnnotation] == p.build.Revision()
-	if rewritten && !server.Rewriting {
+	if rewritten && !server.Rewriting && !server.RewriteFailed {
 		return nil
 	}
 	if !server.Rewriting {
 		p.do(RewriteLog{}, Annotate{rewrittenAnnotation, p.build.Revision()})
 	}
-	return Waiting(redkitev1.ReasonUpdating, "Rewriting the log, so that it loads within the lower memory limit")
+	if rewritten && server.RewriteFailed {
+		return Stalled(redkitev1.ReasonDataWouldNotFit,
+			"The log must be rewritten to load within the lower limits, and that fails; if the volume is full, undo the change and raise spec.storage.size first")
+	}
+	return Waiting(redkitev1.ReasonUpdating, "Rewriting the log, so that it loads within the lower limits")
 }
 
 // tryImage keeps the only server running until a new image has been seen to start on its node.

@@ -10,6 +10,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	redkitev1 "redkite.dev/redkite/api/v1"
@@ -87,6 +88,11 @@ type (
 		Object client.Object
 		Orphan bool // keep the pods
 	}
+	// Disown leaves an object that is still as it was observed with only the given owners.
+	Disown struct {
+		Object    client.Object
+		Remaining []metav1.OwnerReference
+	}
 	// Admit asks Kubernetes whether it would take a pod, and makes none.
 	Admit struct {
 		Pod *corev1.Pod
@@ -103,6 +109,7 @@ type (
 
 func (Apply) action()      {}
 func (Delete) action()     {}
+func (Disown) action()     {}
 func (Admit) action()      {}
 func (Annotate) action()   {}
 func (Configure) action()  {}
@@ -127,11 +134,13 @@ func Next(cluster *redkitev1.RedisCluster, platform objects.Platform, seen Obser
 		build:   objects.Builder{Cluster: cluster, Platform: platform},
 	}
 	for _, step := range []func() *Verdict{
+		p.retainData,
 		p.refuseForeignObjects,
 		p.chooseImage,
 		// These are kept up even while a guard below refuses the rest of the spec.
 		p.keepServices,
 		p.keepSecrets,
+		p.noteVolumeFaults,
 
 		p.checkSettings,
 		p.confirmEphemeral,

@@ -60,7 +60,7 @@ func serving(t *testing.T, spec string) *scene {
 		ConfigMap:       stamped(build.ConfigMap()),
 		StatefulSet:     stamped(build.StatefulSet()),
 		Pod:             build.SamplePod(),
-		Server:          &member.State{Settings: map[string]string{}, UsedMemory: 200 << 20, TakesPassword: true},
+		Server:          &member.State{Settings: map[string]string{}, UsedMemory: 200 << 20, Databases: wanted.Databases(), TakesPassword: true},
 		Fresh:           objects.Passwords{Application: "fresh", Operator: "fresh"},
 	}
 	if !s.cluster.Spec.Storage.Ephemeral {
@@ -126,6 +126,8 @@ func describe(plan Plan) string {
 			line += " " + action.Object.(*corev1.PersistentVolumeClaim).Spec.Resources.Requests.Storage().String()
 		case Delete:
 			line += " " + action.Object.GetName()
+		case Disown:
+			line += fmt.Sprint(" ", action.Object.GetName(), " leaving ", len(action.Remaining))
 		case Configure:
 			for _, change := range action.Changes {
 				line += " " + change.Name + "=" + change.Value
@@ -190,7 +192,7 @@ func TestNext(t *testing.T) {
 
 		{name: "live settings", from: `{config: {hz: 20}}`, to: `{config: {timeout: 5}, durability: Strict}`, given: applied,
 			want: "Annotate, Configure appendfsync=always timeout=5 hz=10, Reconciling Updating"},
-		{name: "a restart-only setting", to: `{config: {databases: 4}}`, given: applied, want: "Delete shop-shard-0-0, Reconciling Restarting"},
+		{name: "a restart-only setting", to: `{config: {databases: 32}}`, given: applied, want: "Delete shop-shard-0-0, Reconciling Restarting"},
 		{name: "a typo", to: `{config: {timeuot: 5}, nodeSelector: {a: b}}`, want: "Stalled InvalidConfig", message: "timeuot"},
 		{name: "a setting newer than the server", to: `{config: {hz: 5}}`, given: func(s *scene) { delete(s.Server.Settings, "hz") },
 			want: "Stalled InvalidConfig", message: "hz is unknown to image server:1"},
@@ -200,7 +202,20 @@ func TestNext(t *testing.T) {
 		{name: "less memory, unchecked", to: less, given: func(s *scene) { s.Server = nil }, want: "Reconciling Unreachable"},
 		{name: "less memory, rewritten", to: less, want: "Admit, Apply shop-config, Apply shop-shard-0, Reconciling Updating",
 			given: func(s *scene) { s.Pod.Annotations[rewrittenAnnotation] = s.next().Actions[1].(Annotate).Value }},
+		{name: "less memory, and the rewrite failed", to: less, want: "RewriteLog, Annotate, Stalled DataWouldNotFit", given: func(s *scene) {
+			s.Pod.Annotations[rewrittenAnnotation], s.Server.RewriteFailed = s.next().Actions[1].(Annotate).Value, true
+		}},
+		{name: "too few databases", from: `{config: {databases: 32}}`, given: func(s *scene) { s.Server.HighestDatabase = 16 },
+			want: "Stalled DataWouldNotFit", message: "Database 16"},
+		{name: "fewer databases", to: `{config: {databases: 4}}`, given: func(s *scene) { s.Server.HighestDatabase = 3 },
+			want: "RewriteLog, Annotate, Reconciling Updating"},
 
+		{name: "retention, whatever else is wrong", from: `{storage: {retention: Delete}}`, to: `{config: {typo: 1}}`,
+			given: func(s *scene) {
+				s.AuthSecret.Labels = nil
+				s.Claim.OwnerReferences = append(s.Claim.OwnerReferences, metav1.OwnerReference{Kind: "Backup", Name: "shop"})
+			},
+			want: "Disown data-shop-shard-0-0 leaving 1, Disown shop-internal leaving 0, Reconciling Updating"},
 		{name: "ephemeral", to: `{storage: {ephemeral: true}}`, want: "Stalled NeedsConfirmation", message: "redkite.dev/confirm=ephemeral"},
 		{name: "ephemeral over a kept volume", to: `{storage: {ephemeral: true}}`, given: func(s *scene) { s.StatefulSet, s.Pod = nil, nil },
 			want: "Stalled NeedsConfirmation"},
@@ -211,6 +226,10 @@ func TestNext(t *testing.T) {
 			given: func(s *scene) { s.Claim.Spec.VolumeName, s.StatefulSet, s.Pod = "", nil, nil },
 			want:  "Admit, Delete data-shop-shard-0-0, Reconciling Updating"},
 		{name: "a deleted claim", given: func(s *scene) { s.Claim.DeletionTimestamp = &metav1.Time{} }, want: "Degraded VolumeDeleted, Ready Serving"},
+		{name: "no restart off a deleted claim", to: `{nodeSelector: {a: b}}`, given: func(s *scene) { applied(s); s.Claim.DeletionTimestamp = &metav1.Time{} },
+			want: "Degraded VolumeDeleted, Stalled VolumeDeleted", message: "delete pod shop-shard-0-0"},
+		{name: "a stall hides no fault", to: `{config: {typo: 1}}`, given: func(s *scene) { s.Claim.DeletionTimestamp, s.Server.LogFailing = &metav1.Time{}, true },
+			want: "Degraded VolumeDeleted, Degraded WritesRefused, Stalled InvalidConfig"},
 
 		{name: "a password as editors save it", to: ownPass, given: userSecret("\uFEFFnew one \r\n"),
 			want: "Apply shop-internal=new one , Apply shop-auth=new one , Reconciling Updating"},

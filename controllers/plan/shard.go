@@ -46,16 +46,29 @@ func volumeRequest(set *appsv1.StatefulSet) string {
 	return set.Spec.VolumeClaimTemplates[0].Annotations[objects.RequestAnnotation]
 }
 
+// volumeIsDeleted reports whether only its pod keeps the server's volume in being.
+func (p *planner) volumeIsDeleted() bool {
+	return !p.cluster.Spec.Storage.Ephemeral && p.mayHoldData() && p.seen.Claim.DeletionTimestamp != nil
+}
+
+func (p *planner) noteVolumeFaults() *Verdict {
+	if p.volumeIsDeleted() {
+		p.degrade(redkitev1.ReasonVolumeDeleted, "PersistentVolumeClaim %s has been deleted, and its data will go when the pod next stops", p.seen.Claim.Name)
+	}
+	if server := p.seen.Server; server != nil && server.LogFailing {
+		p.degrade(redkitev1.ReasonWritesRefused, "Pod %s cannot write its log, and refuses writes until it can; if the volume is full, raise spec.storage.size", p.seen.Pod.Name)
+	}
+	return nil
+}
+
 func (p *planner) keepClaim() *Verdict {
 	live, ephemeral := p.seen.Claim, p.cluster.Spec.Storage.Ephemeral
 	wanted := p.build.Claim(live)
 	switch {
-	case live == nil && ephemeral:
+	case live == nil && ephemeral, p.volumeIsDeleted():
 	case live == nil || ephemeral:
 		// One that ephemeral storage left behind still follows spec.storage.retention.
 		keep(p, wanted, live)
-	case live.DeletionTimestamp != nil && p.mayHoldData():
-		p.degrade(redkitev1.ReasonVolumeDeleted, "PersistentVolumeClaim %s has been deleted, and its data will go when the pod next stops", live.Name)
 	case live.DeletionTimestamp != nil:
 		return Waiting(redkitev1.ReasonUpdating, "Waiting for PersistentVolumeClaim %s to be deleted", live.Name)
 	case !p.mayHoldData() && live.Annotations[objects.RequestAnnotation] != wanted.Annotations[objects.RequestAnnotation]:
@@ -87,6 +100,9 @@ func (p *planner) restartOutdatedPod() *Verdict {
 		return Waiting(redkitev1.ReasonStarting, "Waiting for pod %s to be created", objects.Names(p.cluster.Name).Pod())
 	case pod.DeletionTimestamp != nil:
 		return Waiting(redkitev1.ReasonRestarting, "Pod %s is stopping", pod.Name)
+	case p.outdated(pod) && p.volumeIsDeleted():
+		return Stalled(redkitev1.ReasonVolumeDeleted,
+			"The spec needs a restart, which would take the data in the deleted PersistentVolumeClaim %s with it; to go ahead, delete pod %s", p.seen.Claim.Name, pod.Name)
 	case p.outdated(pod):
 		p.do(Delete{Object: pod})
 		return Waiting(redkitev1.ReasonRestarting, "Restarting pod %s for a change that it cannot take while running", pod.Name)
@@ -118,9 +134,6 @@ func (p *planner) unreachable() *Verdict {
 
 func (p *planner) tuneServer() *Verdict {
 	server := p.seen.Server
-	if server.LogFailing {
-		p.degrade(redkitev1.ReasonWritesRefused, "Pod %s cannot write its log, and refuses writes until it can; if the volume is full, raise spec.storage.size", p.seen.Pod.Name)
-	}
 	if changes := p.build.Settings.Changes(server.Settings, p.Status.Settings); len(changes) > 0 {
 		p.do(Configure{changes})
 		return Waiting(redkitev1.ReasonUpdating, "Setting %s", strings.Join(changes.Names(), ", "))

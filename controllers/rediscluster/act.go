@@ -1,6 +1,7 @@
 package rediscluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,10 @@ import (
 
 const fieldOwner = client.FieldOwner("redkite-operator")
 
+// noObjectsVersion makes an apply create or conflict: the API server ignores a version when it
+// creates, and no object has this one. Without it, an object made since the observation is adopted.
+const noObjectsVersion = "1"
+
 func (r *reconciler) act(ctx context.Context, action plan.Action, seen plan.Observation) error {
 	switch action := action.(type) {
 	case plan.Apply:
@@ -27,6 +32,11 @@ func (r *reconciler) act(ctx context.Context, action plan.Action, seen plan.Obse
 		return r.apply(ctx, action.Apply)
 	case plan.Delete:
 		return r.delete(ctx, action)
+	case plan.Disown:
+		disowned := action.Object.DeepCopyObject().(client.Object)
+		disowned.SetOwnerReferences(action.Remaining)
+		asObserved := client.MergeFromWithOptions(action.Object, client.MergeFromWithOptimisticLock{})
+		return client.IgnoreNotFound(r.writer.Patch(ctx, disowned, asObserved, fieldOwner))
 	case plan.Admit:
 		err := r.writer.Create(ctx, action.Pod, client.DryRunAll)
 		// That its name is taken is found out last, when the pod has passed every check.
@@ -53,14 +63,10 @@ func (r *reconciler) apply(ctx context.Context, action plan.Apply) error {
 	}
 	object := &unstructured.Unstructured{Object: objects.Fields(action.Object)}
 	object.SetGroupVersionKind(kind)
-	options := []client.ApplyOption{fieldOwner}
-	if action.Version != "" {
-		// Fields are taken by force only from the very object that was seen to be ours.
-		object.SetResourceVersion(action.Version)
-		options = append(options, client.ForceOwnership)
-	}
+	// Fields are taken by force only from the very object that was seen to be ours.
+	object.SetResourceVersion(cmp.Or(action.Version, noObjectsVersion))
 	log.FromContext(ctx).V(1).Info("Applying", "kind", kind.Kind, "object", object.GetName())
-	if err := r.writer.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), options...); err != nil {
+	if err := r.writer.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), fieldOwner, client.ForceOwnership); err != nil {
 		return fmt.Errorf("applying %s %s: %w", kind.Kind, action.Object.GetName(), err)
 	}
 	return nil

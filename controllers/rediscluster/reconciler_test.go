@@ -100,6 +100,17 @@ var _ = Describe("A RedisCluster", func() {
 		kube.Await[corev1.Secret](ns, "shop-auth", HaveField("ResourceVersion", version))
 	})
 
+	It("leaves alone an object that appears between looking and acting", func() {
+		made := make(chan error, 1)
+		interposed.Store("PATCH /api/v1/namespaces/"+ns.Name+"/secrets/shop-auth", func() {
+			made <- ns.TryApply(`{apiVersion: v1, kind: Secret, metadata: {name: shop-auth}, stringData: {token: theirs}}`)
+		})
+		ns.Apply(kube.Shop(""))
+		Eventually(made).Should(Receive(Succeed()))
+		ns.AwaitShop(v1.ConditionStalled, v1.ReasonNameTaken, "Secret shop-auth")
+		Expect(kube.Await[corev1.Secret](ns, "shop-auth").Data).To(HaveLen(1))
+	})
+
 	It("waits for the user's Secret, follows it, and outlives it", func() {
 		ns.Apply(kube.Shop("auth: {secretRef: {name: mine}}"))
 		ns.AwaitShop(v1.ConditionStalled, v1.ReasonPasswordMissing, "Secret mine")
@@ -114,7 +125,9 @@ var _ = Describe("A RedisCluster", func() {
 
 	It("leaves its volume and password behind, unless told to take them along", func() {
 		shop := settle("storage: {retention: Delete}")
-		settle("")
+		ns.Apply(kube.Shop("config: {timeuot: 1}"))
+		ns.AwaitShop(v1.ConditionStalled, v1.ReasonInvalidConfig, "timeuot")
+		Expect(claim().OwnerReferences).To(BeEmpty())
 		before, volume := password(), claim().UID
 		ns.Delete(shop)
 		kube.AwaitGone[corev1.Pod](ns, podName)

@@ -28,6 +28,8 @@ const chart = kube.Root + "/charts/redkite"
 var (
 	cluster  *kube.Cluster
 	requests requestLog
+	// interposed holds, by method and path, what to do just before the operator next makes that request.
+	interposed sync.Map
 )
 
 func TestRedisCluster(t *testing.T) {
@@ -101,6 +103,9 @@ func (t recordingTransport) RoundTrip(request *http.Request) (*http.Response, er
 	requests.Lock()
 	requests.lines = append(requests.lines, request.Method+" "+request.URL.Path)
 	requests.Unlock()
+	if step, found := interposed.LoadAndDelete(request.Method + " " + request.URL.Path); found {
+		step.(func())()
+	}
 	return t.next.RoundTrip(request)
 }
 

@@ -148,6 +148,17 @@ func (s Settings) Names() []string {
 	return names
 }
 
+// Databases is how many databases a server with these settings has.
+func (s Settings) Databases() int {
+	description, _ := config.Describe("databases")
+	shown := description.Default
+	if i := slices.Index(s.Names(), description.Name); i >= 0 {
+		shown = s[i].Shown
+	}
+	count, _ := strconv.Atoi(shown) // checked by its declaration
+	return count
+}
+
 // RestartOnly returns the settings that a running server cannot take.
 func (s Settings) RestartOnly() Settings {
 	return slices.DeleteFunc(slices.Clone(s), func(setting Setting) bool { return setting.Live })
