@@ -48,6 +48,11 @@ func Stamp(object metav1.Object) {
 	object.SetAnnotations(merged(object.GetAnnotations(), map[string]string{appliedAnnotation: Digest(fields)}))
 }
 
+// SameStamp reports whether a stamped object is what was last applied to the live one.
+func SameStamp(wanted, live metav1.Object) bool {
+	return wanted.GetAnnotations()[appliedAnnotation] == live.GetAnnotations()[appliedAnnotation]
+}
+
 // Current reports whether applying a stamped object would leave the live one as it is.
 func Current(wanted, live metav1.Object) bool {
 	return equality.Semantic.DeepDerivative(Fields(wanted), Fields(live))

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"strconv"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -10,6 +11,11 @@ import (
 	"redkite.dev/redkite/controllers/objects"
 )
 
+// repairedAnnotation on a StatefulSet holds the generation that was last found to differ and was
+// applied over. If that made no new one, the difference is the API server's rounding or a
+// webhook's edit, and applying again would never end.
+const repairedAnnotation = "redkite.dev/repaired-generation"
+
 func (p *planner) keepShard() *Verdict {
 	wanted, live := p.build.StatefulSet(), p.seen.StatefulSet
 	if live != nil && live.DeletionTimestamp != nil {
@@ -17,6 +23,11 @@ func (p *planner) keepShard() *Verdict {
 	}
 	replace := live != nil && volumeRequest(live) != volumeRequest(wanted)
 	apply, changes := needed(wanted, live)
+	if changes && live != nil && objects.SameStamp(wanted, live) {
+		generation := strconv.FormatInt(live.Generation, 10)
+		wanted.Annotations[repairedAnnotation] = generation
+		changes = live.Annotations[repairedAnnotation] != generation
+	}
 
 	// A StatefulSet tells only in its events that its pod was refused, and by then the old pod is gone.
 	if pod := p.seen.Pod; pod == nil || changes && p.outdated(pod) {

@@ -64,7 +64,8 @@ var _ = Describe("A RedisCluster", func() {
 	})
 
 	It("causes no write while nothing changes", func() {
-		spec := `storage: {labels: {a: b}, size: 1024Mi}, resources: {limits: {cpu: "0.5"}}, config: {timeout: 5}, tolerations: [{operator: Exists}],
+		// The API server rounds this request, so the StatefulSet never reads back as it was applied.
+		spec := `storage: {labels: {a: b}, size: 1024Mi}, resources: {limits: {cpu: "0.5"}, requests: {cpu: "0.1234"}}, config: {timeout: 5}, tolerations: [{operator: Exists}],
 			extraVolumes: [{name: more, configMap: {name: more}}], extraContainers: [{name: beside, image: a, ports: [{containerPort: 1}],
 			securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}]`
 		settle(spec)
@@ -89,6 +90,10 @@ var _ = Describe("A RedisCluster", func() {
 		ns.Delete(kube.Await[corev1.Secret](ns, "shop-auth"))
 		kube.Await[corev1.Service](ns, "shop", HaveField("Spec.Selector", HaveKeyWithValue(v1.RoleLabel, v1.RolePrimary)))
 		Expect(password()).To(Equal(before))
+		for range 2 {
+			ns.Run("kubectl", "--namespace", ns.Name, "set", "image", "statefulset/shop-shard-0", "server=other")
+			kube.Await[appsv1.StatefulSet](ns, "shop-shard-0", HaveField("Spec.Template.Spec.Containers", HaveEach(HaveField("Image", "server:1"))))
+		}
 	})
 
 	It("leaves an object that it did not make alone", func() {
