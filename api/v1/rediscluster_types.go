@@ -264,6 +264,8 @@ type PodSettings struct {
 	ExtraVolumes []corev1.Volume `json:"extraVolumes,omitempty"`
 
 	// ExtraVolumeMounts are added to the server's container.
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:XValidation:rule="self.all(mount, !(mount.mountPath in ['/data', '/etc/redkite']) && !mount.mountPath.startsWith('/data/') && !mount.mountPath.startsWith('/etc/redkite/'))",message="/data and /etc/redkite belong to the operator"
 	// +optional
 	ExtraVolumeMounts []corev1.VolumeMount `json:"extraVolumeMounts,omitempty"`
 

@@ -31,6 +31,8 @@ var _ = Describe("Admission", func() {
 		Entry("an image that is also to follow", kube.Shop("image: a, updatePolicy: FollowOperator"), "spec.updatePolicy"),
 		Entry("the operator's label", kube.Shop("podLabels: {redkite.dev/role: replica}"), "spec.podLabels"),
 		Entry("the operator's volume", kube.Shop("extraVolumes: [{name: data}]"), "spec.extraVolumes"),
+		Entry("a mount over the log", kube.Shop("extraVolumeMounts: [{name: a, mountPath: /data/appendonlydir}]"), "spec.extraVolumeMounts"),
+		Entry("a mount over redis.conf", kube.Shop("extraVolumeMounts: [{name: a, mountPath: /etc/redkite/redis.conf}]"), "spec.extraVolumeMounts"),
 		Entry("the operator's container", kube.Shop("extraContainers: [{name: server}]"), "spec.extraContainers"),
 	)
 

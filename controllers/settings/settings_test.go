@@ -53,8 +53,10 @@ func TestTheServerStartsAsTheSpecSays(t *testing.T) {
 			"timeout": "30", "latency-tracking": "no", "busy-reply-threshold": "7", "proto-max-bulk-len": "2097152"},
 		`{config: {save: ["900 1", 60, 5], latency-tracking-info-percentiles: [50, 99.5]}}`: {
 			"save": "900 1 60 5", "latency-tracking-info-percentiles": "50 99.5"},
-		`{config: {save: [], notify-keyspace-events: ""}}`:       {"save": "", "notify-keyspace-events": ""},
-		`{config: {unixsocketgroup: "a\nrequirepass \"b\" #c"}}`: {"unixsocketgroup": "a\nrequirepass \"b\" #c", "requirepass": ""},
+		`{config: {unixsocket: /run/r/sock, min-replicas-to-write: 0}, extraVolumeMounts: [{name: a, mountPath: /run/r/}]}`: {
+			"unixsocket": "/run/r/sock"},
+		`{config: {save: [], notify-keyspace-events: ""}}`:      {"save": "", "notify-keyspace-events": ""},
+		`{config: {locale-collate: "a\nrequirepass \"b\" #c"}}`: {"locale-collate": "a\nrequirepass \"b\" #c", "requirepass": ""},
 	} {
 		settings, err := settingsOf(t, spec)
 		if err != nil {
@@ -82,6 +84,12 @@ func TestFaultsAreNamed(t *testing.T) {
 		`{config: {slaveof: [hunter2, 1]}}`:                      "use spec.mode",
 		`{config: {tls-key-file-pass: hunter2}}`:                 "belongs to the operator",
 		`{config: {include: /etc/passwd}}`:                       `unknown setting "include"`,
+		`{config: {rename-command: [CONFIG, ""]}}`:               `unknown setting "rename-command"`,
+		`{config: {"hz 1\ndir": /}}`:                             "unknown setting",
+		`{config: {PrimaryAuth: hunter2}}`:                       "use spec.mode",
+		`{config: {min-slaves-to-write: 1}}`:                     "would refuse every write",
+		`{config: {server_cpulist: 0-63}}`:                       "use spec.resources",
+		`{config: {unixsocket: /tmp/redis.sock}}`:                "spec.extraVolumeMounts",
 		`{config: {timeout: {a: 1}}}`:                            "timeout: a value is a string",
 		`{config: {save: [[1, 2]]}}`:                             "save: a value is a string",
 		`{config: {timeout: [1, 2]}}`:                            "timeout: wrong number of arguments",
@@ -130,7 +138,7 @@ func TestARemovedSettingReturnsToItsDefault(t *testing.T) {
 
 func FuzzWhatIsAcceptedLoads(f *testing.F) {
 	f.Add("save", `["1 2", 3, 4e0]`)
-	f.Add("unixsocketgroup", `"\n\"'\u0000"`)
+	f.Add("locale-collate", `"\n\"'\u0000"`)
 	f.Fuzz(func(t *testing.T, name, value string) {
 		settings, err := For(&redkitev1.RedisClusterSpec{Config: map[string]apiextensionsv1.JSON{name: {Raw: []byte(value)}}})
 		if err != nil {

@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	redkitev1 "redkite.dev/redkite/api/v1"
 	"redkite.dev/redkite/server/config"
@@ -22,6 +25,8 @@ var owned = []struct{ patterns, instead string }{
 	{"requirepass requirepass-file operator-pass-file protected-mode aclfile user", "use spec.auth"},
 	{"replicaof masteruser masterauth replica-announce-* machine-id cluster-* sentinel", "use spec.mode"},
 	{"port primary-port http-port bind bind-source-addr tls-*", "clients use plain TCP on port 6379 of the Service"},
+	{"server-cpulist", "use spec.resources; Kubernetes assigns the CPUs"},
+	{"unixsocketgroup", "use spec.podSecurityContext.fsGroup"},
 	{"daemonize supervised pidfile logfile syslog-* shutdown-on-*", "the server is its container's only process, and logs to standard output"},
 }
 
@@ -42,10 +47,26 @@ func fromUser(spec *redkitev1.RedisClusterSpec, key string) (Setting, error) {
 		return Setting{}, fmt.Errorf("%s: %w", key, err)
 	}
 	setting, err := check(key, args)
-	if err == nil && name == "save" && setting.Shown != "" && spec.Storage.Ephemeral {
-		return Setting{}, errors.New("save needs a volume, and spec.storage.ephemeral has none")
+	if err != nil {
+		return Setting{}, err
 	}
-	return setting, err
+	return setting, checkFit(spec, setting)
+}
+
+// checkFit refuses a valid setting with which this pod could not start or serve.
+func checkFit(spec *redkitev1.RedisClusterSpec, setting Setting) error {
+	holdsIt := func(mount corev1.VolumeMount) bool {
+		return !mount.ReadOnly && strings.HasPrefix(path.Clean(setting.Shown), path.Clean(mount.MountPath)+"/")
+	}
+	switch name, value := setting.Name, setting.Shown; {
+	case name == "save" && value != "" && spec.Storage.Ephemeral:
+		return errors.New("save needs a volume, and spec.storage.ephemeral has none")
+	case name == "min-replicas-to-write" && value != "0":
+		return errors.New("min-replicas-to-write would refuse every write, since a standalone server has no replica")
+	case name == "unixsocket" && value != "" && !slices.ContainsFunc(spec.ExtraVolumeMounts, holdsIt):
+		return errors.New("unixsocket must be in a writable mount from spec.extraVolumeMounts")
+	}
+	return nil
 }
 
 // arguments reads a JSON scalar, or a list of them, as a directive's arguments.

@@ -2488,7 +2488,12 @@ spec:
                   - mountPath
                   - name
                   type: object
+                maxItems: 64
                 type: array
+                x-kubernetes-validations:
+                - message: /data and /etc/redkite belong to the operator
+                  rule: self.all(mount, !(mount.mountPath in ['/data', '/etc/redkite'])
+                    && !mount.mountPath.startsWith('/data/') && !mount.mountPath.startsWith('/etc/redkite/'))
               extraVolumes:
                 description: ExtraVolumes are added to the pod.
                 items:
