@@ -308,4 +308,8 @@ type RedisClusterStatus struct {
 	// +listType=set
 	// +optional
 	Settings []string `json:"settings,omitempty"`
+
+	// KeyspaceEvents is notify-keyspace-events as the application last set it. A server starts with it.
+	// +optional
+	KeyspaceEvents string `json:"keyspaceEvents,omitempty"`
 }

@@ -67,6 +67,8 @@ type Builder struct {
 	Platform Platform
 	Image    string
 	Settings settings.Settings
+	// Remembered are the application's own settings. A server starts with them, and is never held to them.
+	Remembered settings.Settings
 }
 
 // Belongs reports whether the operator made an object for the named cluster.

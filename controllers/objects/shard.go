@@ -16,7 +16,7 @@ const RequestAnnotation = "redkite.dev/requested"
 func (b Builder) ConfigMap() *corev1.ConfigMap {
 	return &corev1.ConfigMap{
 		ObjectMeta: b.meta(b.names().ConfigMap()),
-		Data:       map[string]string{settings.ConfigFile: b.Settings.File()},
+		Data:       map[string]string{settings.ConfigFile: b.Settings.File() + b.Remembered.File()},
 	}
 }
 

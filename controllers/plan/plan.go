@@ -143,6 +143,7 @@ func Next(cluster *redkitev1.RedisCluster, platform objects.Platform, seen Obser
 		p.noteVolumeFaults,
 
 		p.checkSettings,
+		p.rememberKeyspaceEvents,
 		p.confirmEphemeral,
 		p.checkVolumeClass,
 		p.checkDataFits,

@@ -255,3 +255,35 @@ func TestNext(t *testing.T) {
 		})
 	}
 }
+
+func TestTheApplicationsKeyspaceEventsLast(t *testing.T) {
+	s := serving(t, ``)
+	server := s.Server
+	expect := func(when, line, wantPlan string) {
+		t.Helper()
+		applied(s)
+		plan := s.next()
+		s.cluster.Status = plan.Status
+		var got string
+		for text := range strings.Lines(s.ConfigMap.Data[settings.ConfigFile]) {
+			if value, found := strings.CutPrefix(text, settings.KeyspaceEvents); found {
+				got += strings.TrimSpace(value)
+			}
+		}
+		if got != line || describe(plan) != wantPlan {
+			t.Errorf("%s: redis.conf has %q, and the plan is %s", when, got, describe(plan))
+		}
+	}
+	server.Settings[settings.KeyspaceEvents] = "gxE"
+	expect("set by the application", "gxE", "Annotate, Ready Serving")
+	s.Server = nil
+	expect("while the server restarts", "gxE", "Annotate, Reconciling Unreachable")
+	s.Server, server.Settings[settings.KeyspaceEvents] = server, ""
+	expect("cleared by the application", "", "Annotate, Ready Serving")
+
+	server.Settings[settings.KeyspaceEvents] = "gxE"
+	s.cluster.Spec = specOf(t, `{config: {notify-keyspace-events: AK}}`)
+	expect("set in the spec too", "AK", "Annotate, Configure notify-keyspace-events=AK, Reconciling Updating")
+	server.Settings[settings.KeyspaceEvents], s.cluster.Spec = "AK", specOf(t, ``)
+	expect("taken out of the spec", "", "Annotate, Configure notify-keyspace-events=, Reconciling Updating")
+}

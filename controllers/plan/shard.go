@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 
 	redkitev1 "redkite.dev/redkite/api/v1"
 	"redkite.dev/redkite/controllers/objects"
+	"redkite.dev/redkite/controllers/settings"
 )
 
 // repairedAnnotation on a StatefulSet holds the generation that was last found to differ and was
@@ -141,6 +143,18 @@ func (p *planner) awaitServer() *Verdict {
 
 func (p *planner) unreachable() *Verdict {
 	return Waiting(redkitev1.ReasonUnreachable, "Pod %s does not answer the operator: %s", p.seen.Pod.Name, whyNotServing(p.seen.Pod, p.seen.Silence))
+}
+
+// rememberKeyspaceEvents puts what the application set into redis.conf, unless the spec sets it
+// or has only just stopped doing so.
+func (p *planner) rememberKeyspaceEvents() *Verdict {
+	if slices.Contains(p.Status.Settings, settings.KeyspaceEvents) {
+		p.Status.KeyspaceEvents = ""
+	} else if server := p.seen.Server; server != nil {
+		p.Status.KeyspaceEvents = server.Settings[settings.KeyspaceEvents]
+	}
+	p.build.Remembered = settings.FromApplication(p.Status.KeyspaceEvents)
+	return nil
 }
 
 func (p *planner) tuneServer() *Verdict {

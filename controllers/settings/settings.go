@@ -72,6 +72,19 @@ func For(spec *redkitev1.RedisClusterSpec) (Settings, error) {
 	return slices.SortedFunc(maps.Values(byName), func(a, b Setting) int { return strings.Compare(a.Name, b.Name) }), nil
 }
 
+// KeyspaceEvents is the one setting that the application may change.
+const KeyspaceEvents = "notify-keyspace-events"
+
+// FromApplication returns the line that keeps the application's KeyspaceEvents. There is none for
+// a value with which a server might not start.
+func FromApplication(events string) Settings {
+	setting, err := check(KeyspaceEvents, []string{events})
+	if events == "" || err != nil {
+		return nil
+	}
+	return Settings{setting}
+}
+
 // Headroom is the part of a memory limit that is kept for what maxmemory does not count:
 // the Go runtime, clients' buffers and snapshots.
 func Headroom(limit int64) int64 { return max(limit/4, 64<<20) }

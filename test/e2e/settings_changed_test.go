@@ -34,6 +34,6 @@ var _ = It("When settings change, the server agrees before Ready, and restarts o
 	By("changing one that takes a restart")
 	s.change("config: {databases: 4}")
 	s.awaitServing()
-	Expect(s.setting("databases")).To(Equal("4"))
+	Expect([]string{s.setting("databases"), s.setting("notify-keyspace-events")}).To(Equal([]string{"4", "gxE"}))
 	writer.expectNothingLost()
 })

@@ -4916,6 +4916,10 @@ spec:
                 description: Image is the image that last served. It goes on running
                   until the spec moves it.
                 type: string
+              keyspaceEvents:
+                description: KeyspaceEvents is notify-keyspace-events as the application
+                  last set it. A server starts with it.
+                type: string
               observedGeneration:
                 default: -1
                 description: ObservedGeneration is the generation of the spec that
