@@ -1,4 +1,4 @@
-VERSION ?= 0.1.0
+VERSION ?= $(shell sed -n 's/^appVersion: //p' charts/redkite/Chart.yaml)
 LDFLAGS := -s -w -X redkite.dev/redkite/version.Release=$(VERSION)
 GOBUILD := CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)'
 

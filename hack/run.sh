@@ -17,7 +17,7 @@ done
 
 bin/kubectl apply -f config/samples/shop.yaml
 bin/kubectl delete pod client --ignore-not-found >/dev/null
-sed "s|image: .*|image: localhost/redkite-client:$version|" test/e2e/client/pod.yaml | bin/kubectl apply -f -
+sed "s|CLIENT_IMAGE|localhost/redkite-client:$version|" test/e2e/client/pod.yaml | bin/kubectl apply -f -
 if ! bin/kubectl wait --for=condition=Ready --timeout=3m rediscluster/shop pod/client; then
   bin/kubectl get rediscluster,pods -o wide >&2
   exit 1

@@ -2,6 +2,8 @@ package rediscluster_test
 
 import (
 	"os"
+	"os/exec"
+	"regexp"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -28,6 +30,18 @@ var _ = Describe("Installing", func() {
 	It("works by kustomize", func() {
 		cluster.Run("kubectl", "create", "namespace", "redkite-system")
 		Expect(cluster.Run("kubectl", "apply", "--dry-run=server", "--kustomize", kube.Root+"/config/default")).To(ContainSubstring("deployment.apps/redkite-operator"))
+	})
+
+	It("names one release in the chart, the Makefile and config/", func() {
+		makeVersion := exec.Command("make", "--silent", "--directory", kube.Root, "--eval", "release: ; @echo $(VERSION)", "release")
+		makeVersion.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")} // not a VERSION given to this run
+		output, err := makeVersion.Output()
+		Expect(err).NotTo(HaveOccurred())
+		release := strings.TrimSpace(string(output))
+
+		Expect(strings.Split(cluster.Run("helm", "show", "chart", chart), "\n")).To(ContainElements("version: "+release, "appVersion: "+release))
+		images := regexp.MustCompile(`localhost/[^\s"]+`).FindAllString(cluster.Run("kubectl", "kustomize", kube.Root+"/config/default"), -1)
+		Expect(images).To(ConsistOf("localhost/redkite-operator:"+release, "localhost/redkite-server:"+release))
 	})
 
 	It("renders the same each time, and refuses a misspelt value", func() {

@@ -71,7 +71,7 @@ func newShop(spec string, others ...string) shop {
 
 	application, err := os.ReadFile("client/pod.yaml")
 	Expect(err).NotTo(HaveOccurred())
-	s.Apply(strings.Replace(string(application), "localhost/redkite-client:0.1.0", os.Getenv("E2E_CLIENT_IMAGE"), 1))
+	s.Apply(strings.Replace(string(application), "CLIENT_IMAGE", os.Getenv("E2E_CLIENT_IMAGE"), 1))
 	kube.Await[corev1.Pod](s.Namespace, "client", HaveField("Status.Phase", corev1.PodRunning))
 	s.awaitServing()
 	return s

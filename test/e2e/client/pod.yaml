@@ -9,7 +9,7 @@ spec:
     seccompProfile: {type: RuntimeDefault}
   containers:
   - name: client
-    image: localhost/redkite-client:0.1.0
+    image: CLIENT_IMAGE
     args: [idle]
     env:
     - name: REDIS_URL
