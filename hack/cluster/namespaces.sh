@@ -10,7 +10,7 @@ here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 state=$(realpath -m "${K8S_STATE:?set K8S_STATE to a directory for the cluster to keep its state in}")
 port=${K8S_PORT:-16443}
 group=k8s-$(cksum <<<"$state" | cut -d' ' -f1)
-domain=redkite.test # not $domain, so that nothing can pass by assuming it
+domain=redkite.test # not cluster.local, so that nothing can pass by assuming it
 pki=/run/k8s/pki # boxes see the state directory at /run/k8s
 export KUBECONFIG=$state/kubeconfig KUBECACHEDIR=$state/cache
 
@@ -202,6 +202,7 @@ up() {
   [[ $nodes = [1-9] ]] || die "NODES must be 1 to 9"
   [ "$EUID" = 0 ] || die "must run as root"
   [ -d /sys/fs/cgroup/freezer ] || die "needs cgroup v1"
+  [ -d /proc/sys/net/bridge ] || die "needs the kernel's bridge filter: modprobe br_netfilter"
   for n in etcd kube-{apiserver,controller-manager,scheduler,proxy} kubelet kubectl coredns containerd ctr runc \
     iptables nft ip ss socat jq openssl go; do command -v "$n" >/dev/null || die "$n is not on PATH"; done
   down
