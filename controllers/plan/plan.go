@@ -155,6 +155,9 @@ func Next(cluster *redkitev1.RedisCluster, platform objects.Platform, seen Obser
 		p.tuneServer,
 	} {
 		if verdict := step(); verdict != nil {
+			if verdict.Condition == redkitev1.ConditionStalled {
+				p.refreshFiles() // a new password is published even so, and the server must take it
+			}
 			p.Verdict = *verdict
 			return p.Plan
 		}

@@ -236,6 +236,8 @@ func TestNext(t *testing.T) {
 		{name: "a password emptied", to: ownPass, given: userSecret("\n"), want: "Degraded PasswordMissing, Ready Serving"},
 		{name: "a password that never came", to: ownPass, given: func(s *scene) { s.InternalSecret, s.AuthSecret = nil, nil },
 			want: "Degraded PasswordMissing, Stalled PasswordMissing"},
+		{name: "a password changed during a stall", to: `{config: {typo: 1}}`, given: func(s *scene) { s.InternalSecret.ResourceVersion = "2" },
+			want: "Annotate, Stalled InvalidConfig"},
 		{name: "a password not yet read", given: func(s *scene) { s.Server.TakesPassword = false }, want: "Reconciling Updating"},
 		{name: "the user's Secret named like ours", to: `{auth: {secretRef: {name: shop-auth, key: p}}}`, want: "Ready Serving",
 			given: func(s *scene) { userSecret("old")(s); s.AuthSecret = s.UserSecret }},

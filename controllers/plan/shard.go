@@ -127,11 +127,19 @@ func (p *planner) restartOutdatedPod() *Verdict {
 // pod's files as soon as the pod changes, and otherwise only once a minute.
 const filesAnnotation = "redkite.dev/files"
 
-func (p *planner) awaitServer() *Verdict {
+func (p *planner) refreshFiles() {
 	pod := p.seen.Pod
+	if pod == nil || !objects.Belongs(pod, p.cluster.Name) || p.seen.ConfigMap == nil || p.seen.InternalSecret == nil {
+		return
+	}
 	if files := p.seen.ConfigMap.ResourceVersion + "," + p.seen.InternalSecret.ResourceVersion; pod.Annotations[filesAnnotation] != files {
 		p.do(Annotate{filesAnnotation, files})
 	}
+}
+
+func (p *planner) awaitServer() *Verdict {
+	pod := p.seen.Pod
+	p.refreshFiles()
 	if !Serving(pod) {
 		return Waiting(redkitev1.ReasonStarting, "Pod %s is not ready: %s", pod.Name, whyNotServing(pod, p.seen.Silence))
 	}
