@@ -29,6 +29,7 @@ const (
 // Member is one server, as seen through the operator's account.
 type Member struct {
 	IP       string
+	Port     int // for clients
 	Password string
 }
 
@@ -57,7 +58,7 @@ func (m Member) address(port int) string { return net.JoinHostPort(m.IP, strconv
 
 func (m Member) connect() *redis.Client {
 	return redis.NewClient(&redis.Options{
-		Addr: m.address(settings.ClientPort), Username: account, Password: m.Password,
+		Addr: m.address(m.Port), Username: account, Password: m.Password,
 		DialTimeout: timeout, ReadTimeout: timeout, DialerRetries: 1, MaxRetries: -1, PoolSize: 1, DisableIdentity: true,
 		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
 	})

@@ -49,7 +49,7 @@ func (r *reconciler) observe(ctx context.Context, cluster *redkitev1.RedisCluste
 }
 
 func memberOf(seen plan.Observation) member.Member {
-	return member.Member{IP: seen.Pod.Status.PodIP, Password: objects.StoredPasswords(seen.InternalSecret).Operator}
+	return member.Member{IP: seen.Pod.Status.PodIP, Port: settings.ClientPort, Password: objects.StoredPasswords(seen.InternalSecret).Operator}
 }
 
 // namespaceReader reads from one namespace until a read fails.
