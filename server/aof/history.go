@@ -54,7 +54,7 @@ func (l *Log) appendBatch(t *tail, commands [][]byte, at Position) error {
 // database again for the sake of a new file, so the tail does.
 func (l *Log) startTail(db int) (*tail, error) {
 	t, err := l.createTail(l.manifest, l.position())
-	if err != nil || l.journal.History() == nil {
+	if err != nil || db == 0 && l.journal.History() == nil {
 		return t, err
 	}
 	if err = l.appendBatch(t, [][]byte{journal.AppendSelect(nil, db)}, l.position()); err == nil {
