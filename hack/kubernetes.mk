@@ -26,7 +26,8 @@ programs-%:
 
 # What each image holds, for an architecture. redkite-client is the application in `make run` and the end-to-end specs.
 redkite-operator = $(1)=dist/$(1)/redkite-operator
-redkite-server = $(1)=dist/$(1)/redkite-server,dist/$(1)/redkite-cli
+redkite-server = $(1)=dist/$(1)/redkite-server:redis-server:redis-sentinel,$\
+  dist/$(1)/redkite-cli:redis-cli:redis-benchmark:redis-check-aof:redis-check-rdb
 redkite-client = $(1)=dist/$(1)/client
 
 image: $(ARCHES:%=programs-%) ## Write image archives to dist/, for each of ARCHES.

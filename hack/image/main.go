@@ -6,6 +6,7 @@
 //	image [-archive FILE] [-push] NAME:TAG ARCH=PROGRAM[,PROGRAM]...
 //
 // Each program lands in the root directory, and the first is the entrypoint.
+// PROGRAM:ALIAS:ALIAS also links other names to it.
 package main
 
 import (
@@ -98,7 +99,7 @@ func build(content string) (v1.Image, *v1.Platform, error) {
 		RootFS:       v1.RootFS{Type: "layers"},
 		Config: v1.Config{
 			User:       "65532:65532",
-			Entrypoint: []string{"/" + filepath.Base(programs[0])},
+			Entrypoint: []string{"/" + filepath.Base(strings.Split(programs[0], ":")[0])},
 			Env:        []string{"PATH=/"},
 		},
 	}
@@ -114,7 +115,9 @@ func build(content string) (v1.Image, *v1.Platform, error) {
 func layerOf(programs []string) (v1.Layer, error) {
 	var packed bytes.Buffer
 	files := tar.NewWriter(&packed)
-	for _, path := range programs {
+	for _, entry := range programs {
+		names := strings.Split(entry, ":")
+		path, aliases := names[0], names[1:]
 		program, err := os.ReadFile(path)
 		if err != nil {
 			return nil, err
@@ -124,6 +127,11 @@ func layerOf(programs []string) (v1.Layer, error) {
 		}
 		if _, err := files.Write(program); err != nil {
 			return nil, err
+		}
+		for _, alias := range aliases {
+			if err := files.WriteHeader(&tar.Header{Typeflag: tar.TypeSymlink, Name: alias, Linkname: filepath.Base(path), Mode: 0o777}); err != nil {
+				return nil, err
+			}
 		}
 	}
 	if err := files.Close(); err != nil {

@@ -46,6 +46,9 @@ func checkImage(t *testing.T, image v1.Image, arch, text string) {
 	if got := string(must(io.ReadAll(files))); header.Name != "program" || header.Mode != 0o555 || got != text {
 		t.Errorf("%s has mode %o and holds %q", header.Name, header.Mode, got)
 	}
+	if link := must(files.Next()); link.Name != "alias" || link.Linkname != "program" {
+		t.Errorf("%s leads to %q", link.Name, link.Linkname)
+	}
 }
 
 func TestArchiveIsLoadableAndReproducible(t *testing.T) {
@@ -55,7 +58,7 @@ func TestArchiveIsLoadableAndReproducible(t *testing.T) {
 		if err := os.Chtimes(source, time.Time{}, time.Unix(int64(i), 0)); err != nil {
 			t.Fatal(err)
 		}
-		if err := writeArchive(path, "localhost/test:1", []string{"arm64=" + source}); err != nil {
+		if err := writeArchive(path, "localhost/test:1", []string{"arm64=" + source + ":alias"}); err != nil {
 			t.Fatal(err)
 		}
 		checkImage(t, must(tarball.ImageFromPath(path, nil)), "arm64", "code")
@@ -70,7 +73,7 @@ func TestPushServesEachArchitectureUnderOneTag(t *testing.T) {
 	server := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
 	defer server.Close()
 	reference := server.Listener.Addr().String() + "/team/test:1"
-	contents := []string{"amd64=" + program(t, "for amd64"), "arm64=" + program(t, "for arm64")}
+	contents := []string{"amd64=" + program(t, "for amd64") + ":alias", "arm64=" + program(t, "for arm64") + ":alias"}
 	if err := pushIndex(reference, contents, authn.NewMultiKeychain()); err != nil {
 		t.Fatal(err)
 	}

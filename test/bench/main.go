@@ -1,7 +1,7 @@
 // Command bench measures Redkite, Redis and Valkey side by side and prints a Markdown table. `make bench` runs it.
 //
 // All three get the same settings, data and load, and their runs are interleaved, so that a slow moment of the machine
-// falls on each alike. Every figure is one where less is better. docs/benchmark.md has the method.
+// falls on each alike. Every figure is one where less is better. docs/benchmarks.md has the method.
 package main
 
 import (
