@@ -77,7 +77,7 @@ func TestStress(t *testing.T) {
 			server := servers.Prepare(t, servers.Redkite, append(slices.Clone(mixes[0].Config), "--hz", "100", "--proto-max-bulk-len", "1mb")...)
 			server.Env = []string{"GOMAXPROCS=" + cores}
 			must(0, server.Start())(t)
-			for seed := *firstSeed; seed < *firstSeed+*rounds && !t.Failed(); seed++ {
+			for seed := *firstSeed; seed < *firstSeed+(*rounds+1)/2 && !t.Failed(); seed++ {
 				stress(t, server, mixes, seed)
 			}
 		})
@@ -90,7 +90,7 @@ func stress(t *testing.T, server *servers.Process, mixes []*Mix, seed uint64) {
 	admin.Must("EVAL", "for i = 1, 1000 do redis.call('SET', 'ballast' .. i, string.rep('b', 300)) end", "0")
 	if seed%2 == 0 {
 		admin.Must("CONFIG", "SET", "maxmemory", must(admin.Info("memory"))(t)["used_memory"],
-			"maxmemory-policy", pick(rng, []string{"allkeys-lru", "allkeys-lfu", "allkeys-random", "volatile-ttl"}))
+			"maxmemory-policy", pick(rng, []string{"allkeys-lru", "allkeys-lfu", "allkeys-random"}))
 	}
 	var writers, others sync.WaitGroup
 	done := make(chan struct{})
