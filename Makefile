@@ -23,7 +23,7 @@ test-server:
 
 # A failure prints its seed.
 chaos-server:
-	go test -count 1 -timeout 30m ./test/differential -run Random -seed $$(date +%s) -rounds $(or $(ROUNDS),200)
+	go test -count 1 -timeout 30m ./test/differential -run 'Random|Stress' -seed $$(date +%s) -rounds $(or $(ROUNDS),200)
 	go test -count 1 -timeout 30m ./test/linearizability -rounds 1000
 	go test -count 1 -timeout 30m ./test/persistence -run Kills -rounds 200
 	go test -count 1 -timeout 30m ./test/replication -run Churn -steps 500

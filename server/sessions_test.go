@@ -8,6 +8,7 @@ import (
 	"weak"
 
 	"redkite.dev/redkite/server/command"
+	"redkite.dev/redkite/server/journal"
 	"redkite.dev/redkite/server/keyspace"
 )
 
@@ -41,10 +42,8 @@ func TestAPushWaitsForTheWholeOfItsTransaction(t *testing.T) {
 		"collected beside BUSY":      {"redis.call('SET', 'k', 1) redis.call('PUBLISH', 'news', 1)" + spin, []string{"PING"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			engine, link := newEngine(t), wakingLink{woken: make(chan struct{}, 1)}
-			if _, err := engine.Keyspace.Journal().NewReader(0); err != nil {
-				t.Fatal(err)
-			}
+			engine, _ := stalled(t)
+			link := wakingLink{woken: make(chan struct{}, 1)}
 			subscriber, writer := engine.NewSession(link), engine.NewSession(idleLink{})
 			process(subscriber, "CONFIG SET busy-reply-threshold 1", "SUBSCRIBE news")
 			pushed := make(chan string)
@@ -92,4 +91,48 @@ func TestATimeoutDoesNotKeepAClientThatLeft(t *testing.T) {
 			t.Fatal("the session is still in memory")
 		}
 	}
+}
+
+// stalled returns an engine whose journal is read, and whose commit mark moves only by the Gate.
+func stalled(t *testing.T) (*command.Engine, *journal.Gate) {
+	engine := newEngine(t)
+	if _, err := engine.Keyspace.Journal().NewReader(0); err != nil {
+		t.Fatal(err)
+	}
+	return engine, engine.Keyspace.Journal().NewGate(0)
+}
+
+func TestShortRequestsWithLargeEffectsWaitForTheMark(t *testing.T) {
+	engine, gate := stalled(t)
+	s, j := engine.NewSession(idleLink{}), engine.Keyspace.Journal()
+	input := []byte(strings.Repeat(`EVAL "redis.call('SET', 'k', string.rep('x', 2e6))" 0`+"\n", 30))
+	consumed, more := s.Process(input)
+	if !more || !s.Outran() || j.End() > 20<<20 {
+		t.Fatalf("%d bytes are uncommitted, and more is %t", j.End(), more)
+	}
+	gate.Pass(j.End())
+	if next, _ := s.Process(input[consumed:]); next == 0 {
+		t.Error("the client does not go on")
+	}
+}
+
+func TestAFunctionIsRevealedOnlyOnceItsLibraryIsCommitted(t *testing.T) {
+	engine, _ := stalled(t)
+	loader, caller := engine.NewSession(idleLink{}), engine.NewSession(idleLink{})
+	process(loader, `FUNCTION LOAD "#!lua name=l\nredis.register_function('f', function() return 7 end)"`)
+	if got := process(caller, "FCALL f 0"); got != ":7\r\n" || caller.Need() != engine.Keyspace.Journal().End() {
+		t.Errorf("%q waits for offset %d, and the library ends at %d", got, caller.Need(), loader.Need())
+	}
+}
+
+func TestTheRoleChangesAfterAWriteInTheSameBatch(t *testing.T) {
+	engine, _ := stalled(t)
+	keys := []keyspace.Key{keyspace.NewKey([]byte("k"))}
+	engine.Keyspace.Access().Exclusively(func(tx *keyspace.Tx) {
+		tx.PutString(&keys[0], nil, keyspace.NoDeadline)
+		tx.Emit("SET").Text("k").Text("")
+		if tx.Follow(true); engine.Keyspace.Journal().End() == 0 {
+			t.Error("the write is not in the journal")
+		}
+	})
 }

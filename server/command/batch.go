@@ -13,6 +13,7 @@ const (
 	maxBatch = 64
 	// MaxUnsentReplies is the size at which Process stops, so that the replies so far can be sent.
 	MaxUnsentReplies = 64 << 10
+	maxLead          = 8 << 20 // bytes of the journal, for Outran
 	maxKeptArgs      = 4096
 )
 
@@ -34,6 +35,7 @@ type batch struct {
 	later       []func()
 	outOfMemory bool
 	wrote       bool
+	overfull    bool  // its effects are too large for it to go on
 	failure     error // the first that a replayed command met
 }
 
@@ -74,6 +76,12 @@ func (s *Session) InTransaction() bool { return s.transaction != nil }
 // Need returns the journal offset that has to be committed before Reply is sent.
 func (s *Session) Need() int64 { return s.need }
 
+// Outran reports whether the client is so far past the commit mark that it has to wait, even with no
+// reply to send. The size of its requests does not bound that, since a short script can write much.
+func (s *Session) Outran() bool {
+	return s.Role != Primary && !s.engine.Keyspace.Journal().Committed(s.need-maxLead)
+}
+
 // Expected returns a size that the incomplete request is known to reach.
 func (s *Session) Expected() int { return s.parser.Need() }
 
@@ -81,7 +89,7 @@ func (s *Session) process(input []byte) (consumed int, more bool, err error) {
 	b := batches.Get().(*batch)
 	b.session = s
 	for consumed < len(input) && !s.Closing() && s.block == nil && !s.paused.Load() && b.failure == nil {
-		if more = s.Reply.Len() >= MaxUnsentReplies; more {
+		if more = s.Reply.Len() >= MaxUnsentReplies || s.Outran(); more {
 			break
 		}
 		if err := b.parse(input[consumed:]); err != nil {
@@ -175,7 +183,7 @@ func (b *batch) run(input []byte) (consumed int) {
 		if s.Mailbox.Full() && s.block == nil {
 			b.collect()
 		}
-		if s.Closing() || s.block != nil || len(b.later) > 0 || s.Reply.Len() >= MaxUnsentReplies || b.failure != nil {
+		if s.Closing() || s.block != nil || len(b.later) > 0 || s.Reply.Len() >= MaxUnsentReplies || b.failure != nil || b.overfull {
 			break
 		}
 	}
@@ -188,6 +196,6 @@ func (b *batch) run(input []byte) (consumed int) {
 	for _, work := range b.later {
 		work()
 	}
-	b.later = nil
+	b.later, b.overfull = nil, false
 	return consumed
 }

@@ -241,7 +241,9 @@ func (b *batch) execute(r *request, flags Flag) error {
 	}
 	s.access.Unlock()
 	if flags&(Admin|Exclusive) != 0 {
-		s.access.Tx().Refresh()
+		tx = s.access.Tx() // the handler may have dropped the first
+		tx.Refresh()
+		b.overfull = tx.Exclusive() && tx.Unpublished() > maxLead
 	}
 	return nil
 }

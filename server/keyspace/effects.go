@@ -269,6 +269,21 @@ func (tx *Tx) observeSlot(slot uint16) {
 // ObserveAll makes the reply wait for every write so far, as it must when it reveals keys that it does not name.
 func (tx *Tx) ObserveAll() { tx.effects.needAll = true }
 
+// ChangedShared notes a change to something that is not a key, such as the function libraries. Every
+// later read of a key waits for it, as does ObserveShared. The Tx has to be exclusive.
+func (tx *Tx) ChangedShared() { tx.effects.wroteAll = tx.journalled }
+
+// ObserveShared makes the reply wait for the last ChangedShared.
+func (tx *Tx) ObserveShared() { tx.effects.need = max(tx.effects.need, tx.ks.floor) }
+
+// Unpublished returns the bytes that the batch has emitted. The Tx has to be exclusive.
+func (tx *Tx) Unpublished() int {
+	if !tx.effects.locked {
+		return 0
+	}
+	return len(tx.effects.buffer)
+}
+
 // Settle publishes every transaction that has begun to emit, and returns the journal's end.
 // The caller holds no Tx.
 func (ks *Keyspace) Settle() int64 {

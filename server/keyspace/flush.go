@@ -187,7 +187,7 @@ func (tx *Tx) replaceDatabases(change func()) {
 		}
 	}
 	tx.db = tx.ks.database(tx.index)
-	tx.effects.wroteAll = tx.journalled
+	tx.ChangedShared()
 	if tx.ks.tracker != nil {
 		tx.HoldPushes()
 		tx.ks.tracker.Flushed(tx)

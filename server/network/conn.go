@@ -200,7 +200,7 @@ func (c *conn) run(drained bool) error {
 
 func (c *conn) send() (err error) {
 	out := &c.session.Reply.Output
-	if c.uncommitted > maxUncommitted || out.Len() > 0 {
+	if c.uncommitted > maxUncommitted || out.Len() > 0 || c.session.Outran() {
 		if !c.clients.journal.Await(&c.waiter, c.session.Need(), c.ended) {
 			return errUndecided
 		}

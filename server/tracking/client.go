@@ -58,6 +58,7 @@ func (t *Table) Enable(tx *keyspace.Tx, s *command.Session, o Options) error {
 	for _, prefix := range o.Prefixes {
 		if !slices.Contains(prefixes, prefix) {
 			prefixes, t.prefixes[prefix] = append(prefixes, prefix), append(t.prefixes[prefix], c)
+			t.prefixLengths[len(prefix)]++
 		}
 	}
 	slices.Sort(prefixes)
@@ -113,6 +114,9 @@ func (t *Table) Disable(tx *keyspace.Tx, s *command.Session) {
 	for _, prefix := range c.Prefixes {
 		if t.prefixes[prefix] = slices.DeleteFunc(t.prefixes[prefix], func(other *Client) bool { return other == c }); len(t.prefixes[prefix]) == 0 {
 			delete(t.prefixes, prefix)
+		}
+		if t.prefixLengths[len(prefix)]--; t.prefixLengths[len(prefix)] == 0 {
+			delete(t.prefixLengths, len(prefix))
 		}
 	}
 	c.off, c.session, s.Tracking = true, nil, nil

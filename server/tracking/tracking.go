@@ -22,8 +22,9 @@ type Table struct {
 	keys    atomic.Int64
 
 	// These change under the exclusive lock.
-	clients  map[*Client]struct{}
-	prefixes map[string][]*Client
+	clients       map[*Client]struct{}
+	prefixes      map[string][]*Client
+	prefixLengths map[int]int // how many clients' prefixes have each
 
 	changes [][]change // by lane: what the transaction has for the broadcasts
 }
@@ -36,7 +37,7 @@ type change struct {
 // New returns an empty table.
 func New(engine *command.Engine) *Table {
 	t := &Table{
-		engine: engine, clients: map[*Client]struct{}{}, prefixes: map[string][]*Client{},
+		engine: engine, clients: map[*Client]struct{}{}, prefixes: map[string][]*Client{}, prefixLengths: map[int]int{},
 		changes: make([][]change, engine.Keyspace.Lanes()),
 	}
 	engine.Info.Add(info.Stats, t.report)
@@ -105,7 +106,7 @@ func (t *Table) Committed(tx *keyspace.Tx) {
 	}
 	t.changes[tx.Lane()] = nil
 	slices.SortFunc(changes, func(a, b change) int { return bytes.Compare(a.key, b.key) })
-	for _, prefix := range slices.Sorted(maps.Keys(t.prefixes)) {
+	for _, prefix := range t.prefixesOf(changes) {
 		for _, c := range t.prefixes[prefix] {
 			var keys [][]byte
 			for _, changed := range changes {
@@ -118,6 +119,20 @@ func (t *Table) Committed(tx *keyspace.Tx) {
 			}
 		}
 	}
+}
+
+// prefixesOf returns, in order, the prefixes that some of the keys have. Its time does not depend on how
+// many other prefixes there are.
+func (t *Table) prefixesOf(changes []change) []string {
+	found := map[string]struct{}{}
+	for length := range t.prefixLengths {
+		for _, changed := range changes {
+			if length <= len(changed.key) && t.prefixes[string(changed.key[:length])] != nil {
+				found[string(changed.key[:length])] = struct{}{}
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(found))
 }
 
 // Flushed tells every client to drop everything.

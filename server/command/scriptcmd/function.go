@@ -46,6 +46,7 @@ func (s *Scripting) functionFlags(name []byte) script.Flags {
 
 func (s *Scripting) fcall(c *command.Call) error {
 	c.Announce()
+	c.Tx.ObserveShared()
 	f := s.scripts.Function(c.Args[1])
 	if f == nil {
 		return resp.Error("ERR Function not found")
@@ -65,6 +66,7 @@ func (s *Scripting) fcall(c *command.Call) error {
 func (s *Scripting) librariesChanged(c *command.Call) {
 	s.account()
 	c.Tx.Count().Changes++
+	c.Tx.ChangedShared()
 	c.EmitAsIs()
 }
 
