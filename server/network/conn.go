@@ -140,7 +140,8 @@ func (c *conn) tryRead(room []byte) (total int, drained bool, err error) {
 	if c.secure == nil {
 		return c.socket.TryRead(room)
 	}
-	for n := 0; total < len(room) && err == nil; total += n {
+	var n int
+	for ; total < len(room) && err == nil; total += n {
 		n, err = c.secure.Read(room[total:])
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
