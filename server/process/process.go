@@ -85,6 +85,7 @@ func (p *Process) run(args []string, serve func(*Process) error) (err error) {
 		return fmt.Errorf("server-cpulist: %w", err)
 	}
 	defer p.removePIDFile()
+	go trimHeapRepeatedly()
 	return serve(p)
 }
 

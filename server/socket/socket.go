@@ -183,7 +183,7 @@ func (s *Socket) Shutdown() {
 
 // Close gives the peer time to take the backlog, and closes the socket.
 func (s *Socket) Close() error {
-	err := s.Conn.SetWriteDeadline(time.Now().Add(closePatience))
+	err := s.SetWriteDeadline(time.Now().Add(closePatience))
 	s.draining.Wait()
 	return errors.Join(err, s.Conn.Close())
 }
