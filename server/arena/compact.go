@@ -8,9 +8,12 @@ import (
 // BeginCompaction picks the emptiest slabs whose contents fit in the free slots of the others, stops
 // allocating from them, and returns their size in bytes. Owners then pass every allocation through
 // Relocate, and each picked slab is freed as its last slot leaves.
-func BeginCompaction() (bytes int64) {
+func BeginCompaction() (bytes int64) { return BeginCompactionFrom(minSlabObject) }
+
+// BeginCompactionFrom is BeginCompaction for allocations of at least a size.
+func BeginCompactionFrom(size int) (bytes int64) {
 	for i := range heaps {
-		for class := range uint8(classCount) {
+		for class := classOf(size); class < classCount; class++ {
 			bytes += heaps[i].drainSparse(class)
 		}
 	}

@@ -10,18 +10,24 @@ import (
 	"redkite.dev/redkite/server/types"
 )
 
-// Compaction is worth a walk over every key when it frees this much, and a tenth of the data.
-const minCompactionGain = 4 << 20
-
-// Compact moves keys and values out of sparse slabs, if that frees enough. The caller holds no lock.
+// Compact moves keys and values out of sparse slabs, if that frees a tenth of the data. Moving only the
+// tables' segments, which leave gaps as they grow, touches no key and is worth it for a hundredth.
+// The caller holds no lock.
 func (ks *Keyspace) Compact(ctx context.Context) {
+	const largeSegment = 4 << 10
 	usage := arena.Measure()
-	worthwhile := max(minCompactionGain, usage.Used/10)
-	if usage.Active-usage.Used < worthwhile {
-		return
+	if gain := max(4<<20, usage.Used/10); usage.Active-usage.Used >= gain {
+		ks.compactIf(ctx, arena.BeginCompaction() >= gain, compactSegment)
+	} else if gain = max(512<<10, usage.Used/100); usage.Active-usage.Used >= gain {
+		ks.compactIf(ctx, arena.BeginCompactionFrom(largeSegment) >= gain, func(s *shard, cursor uint64) (uint64, []Key) {
+			return s.Compact(cursor, nil), nil
+		})
 	}
+}
+
+func (ks *Keyspace) compactIf(ctx context.Context, worthwhile bool, step func(*shard, uint64) (next uint64, large []Key)) {
 	defer arena.EndCompaction()
-	if arena.BeginCompaction() < worthwhile {
+	if !worthwhile {
 		return
 	}
 	var pacer pace.Pacer
@@ -29,7 +35,7 @@ func (ks *Keyspace) Compact(ctx context.Context) {
 		for partition := range Partitions {
 			for cursor, more := uint64(0), true; more && ctx.Err() == nil; more = cursor != 0 {
 				var large []Key
-				ks.inPartition(index, partition, func(tx *Tx) { cursor, large = compactSegment(tx.db.shard(partition), cursor) })
+				ks.inPartition(index, partition, func(tx *Tx) { cursor, large = step(tx.db.shard(partition), cursor) })
 				for i := range large {
 					ks.compactValue(index, large[i:i+1], &pacer)
 				}

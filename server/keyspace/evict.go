@@ -94,9 +94,10 @@ func (v *evictor) evictOne(tx *Tx) bool {
 		}
 		best := v.candidates[len(v.candidates)-1]
 		v.candidates = v.candidates[:len(v.candidates)-1]
-		k := NewKey(best.name)
+		k := &tx.stored
+		*k = NewKey(best.name)
 		tx.Select(best.db)
-		tx.visit(k.Partition(), func() { evicted = v.evict(tx, &k, best.score) })
+		tx.visit(k.Partition(), func() { evicted = v.evict(tx, k, best.score) })
 	}
 	return true
 }

@@ -71,11 +71,12 @@ func (tx *Tx) discard(k *Key, slot table.Slot, e Entry, class config.Events, eve
 	tx.Owner = owner
 }
 
-// storedKey returns the Key of an item that background work came across, with its name in the Tx's
-// scratch space, and orders what is done to it after the slot's last write.
-func (tx *Tx) storedKey(item arena.Ref) Key {
+// storedKey returns the Key of an item that background work came across, which is valid until the
+// next call, and orders what is done to it after the slot's last write.
+func (tx *Tx) storedKey(item arena.Ref) *Key {
 	tx.scratch = append(tx.scratch[:0], table.Key(item)...)
-	k := NewKey(tx.scratch)
+	k := &tx.stored
+	*k = NewKey(tx.scratch)
 	if tx.journalled {
 		tx.observeSlot(k.slot)
 	}
@@ -141,7 +142,7 @@ func (x *expirer) sweep(tx *Tx, partition int) (seen int, more bool) {
 	fieldLimit := tx.stats.ExpiredFields + fieldsPerStep
 	for _, item := range x.due {
 		k := tx.storedKey(item)
-		if e := tx.ExpireFields(&k, tx.Peek(&k), Fields{}, int(fieldLimit-tx.stats.ExpiredFields)); e != 0 {
+		if e := tx.ExpireFields(k, tx.Peek(k), Fields{}, int(fieldLimit-tx.stats.ExpiredFields)); e != 0 {
 			p.note(e.nextDeadline())
 		}
 		if tx.Commit(); tx.stats.ExpiredFields == fieldLimit {

@@ -108,7 +108,7 @@ func (tx *Tx) RandomKey() ([]byte, bool) {
 		for n := rand.Int64N(keys); n >= int64(tx.db.shard(partition).Len()); partition++ {
 			n -= int64(tx.db.shard(partition).Len())
 		}
-		if k := tx.storedKey(tx.db.shard(partition).Random().Item()); tx.Peek(&k) != 0 {
+		if k := tx.storedKey(tx.db.shard(partition).Random().Item()); tx.Peek(k) != 0 {
 			return k.Name, true
 		}
 	}

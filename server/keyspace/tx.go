@@ -36,6 +36,7 @@ type Tx struct {
 	ready   []*observers
 	effects effects
 	evictor *evictor
+	stored  Key // one that the server itself works on
 	scratch []byte
 	stats   Stats
 }

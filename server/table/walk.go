@@ -73,7 +73,7 @@ func (t *Table) Sweep(cursor uint64, markedOnly bool, visit func(Slot)) (next ui
 }
 
 // Compact takes a step as Sweep does, and moves the table's own memory out of slabs that the arena is
-// emptying. It passes each slot to visit, which relocates the item.
+// emptying. It passes each slot to visit, which relocates the item, unless that is nil.
 func (t *Table) Compact(cursor uint64, visit func(Slot)) (next uint64) {
 	if t.count == 0 {
 		return 0
@@ -82,6 +82,10 @@ func (t *Table) Compact(cursor uint64, visit func(Slot)) (next uint64) {
 	s := *t.counted(cursor << cursorShift)
 	if moved := arena.Relocate(s.place()); moved != s.place() {
 		t.install(cursor<<cursorShift, s-segment(s.place()/bucketSize)+segment(moved/bucketSize))
+	}
+	if visit == nil {
+		_, last := s.span(cursor << cursorShift)
+		return (last + 1) >> cursorShift
 	}
 	return t.Sweep(cursor, false, visit)
 }

@@ -15,9 +15,15 @@ const (
 	sampleInterval = 50 * time.Millisecond
 )
 
+// settled returns resident memory once a server has had time to finish resizing and to give back free pages.
+func (s *subject) settled() (float64, error) {
+	time.Sleep(4 * time.Second / time.Duration(s.settings.shrink))
+	return s.resident()
+}
+
 func residentMemory(name string) row {
 	return single(name, "MB", atMost(0.75), func(s *subject) (float64, error) {
-		resident, err := s.resident()
+		resident, err := s.settled()
 		return resident / megabyte, err
 	}).runs(1)
 }
