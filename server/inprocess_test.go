@@ -109,7 +109,7 @@ func BenchmarkInProcess(b *testing.B) {
 	}
 }
 
-const listAndStreamCommands = `RPUSH list a b 3 d e f
+const collectionCommands = `RPUSH list a b 3 d e f
 	LRANGE list 0 -1
 	LINDEX list 2
 	LPOS list d
@@ -126,13 +126,14 @@ const listAndStreamCommands = `RPUSH list a b 3 d e f
 	XAUTOCLAIM stream group other 0 0
 	XACK stream group 1
 	XDEL stream 1
-	DEL list other stream`
+	ZADD scores 1 a 2 b 3 c 4 d 5 e 6 f 7 g 8 h 9 i
+	DEL list other stream scores`
 
 func TestSimpleCommandsAllocateNothing(t *testing.T) {
 	engine := newEngine(t)
 	engine.Keyspace.Journal().SetBacklog(1)
 	p := newPipeline(engine, "SET", "GET", "EXISTS", "TTL", "DEL", "INCR", "STRLEN", "DEL")
-	for command := range strings.Lines(listAndStreamCommands) {
+	for command := range strings.Lines(collectionCommands) {
 		p.wire = resp.AppendCommand(p.wire, strings.Fields(command)...)
 	}
 	fewest := math.Inf(1)

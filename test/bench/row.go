@@ -143,7 +143,7 @@ func memory(name string, want target, data dataset) row {
 		if err := s.ensure(data); err != nil {
 			return 0, err
 		}
-		after, err := s.resident()
+		after, err := s.settled()
 		return (after - before) / float64(data.count), err
 	}).runs(1)
 }

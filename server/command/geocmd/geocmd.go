@@ -139,7 +139,7 @@ func geoadd(c *command.Call) error {
 	if arg == len(c.Args) || (len(c.Args)-arg)%3 != 0 || addition.Contradictory() {
 		return command.ErrSyntax
 	}
-	entries := make([]zset.Entry, 0, 8)
+	entries := zset.Entries((len(c.Args) - arg) / 3)
 	for ; arg < len(c.Args); arg += 3 {
 		p, err := parsePoint(c, arg)
 		if err != nil {

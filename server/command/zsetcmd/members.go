@@ -101,7 +101,7 @@ func add(c *command.Call, a Addition) error {
 	case a.Mode&zset.Increment != 0 && pairs > 1:
 		return resp.Error("ERR INCR option supports a single increment-element pair")
 	}
-	entries := make([]zset.Entry, 0, 8)
+	entries := zset.Entries(pairs)
 	for arg := first; arg < len(c.Args); arg += 2 {
 		score, err := c.Float(arg)
 		if err != nil {

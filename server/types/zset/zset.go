@@ -236,3 +236,14 @@ func (s Set) Scan(cursor uint64, visit func(Entry)) (next uint64) {
 	}
 	return 0
 }
+
+// Entries returns an empty slice with room for n. It is inlined, so up to 64 stay on the caller's stack.
+func Entries(n int) []Entry {
+	switch {
+	case n <= 2:
+		return make([]Entry, 0, 2)
+	case n <= 64:
+		return make([]Entry, 0, 64)
+	}
+	return make([]Entry, 0, n)
+}
