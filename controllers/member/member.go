@@ -29,6 +29,7 @@ const (
 // Member is one server, as seen through the operator's account.
 type Member struct {
 	IP       string
+	Port     int // for clients
 	Password string
 }
 
@@ -40,6 +41,10 @@ type State struct {
 	UsedMemory int64
 	// Rewriting is true while the log is being rewritten.
 	Rewriting bool
+	// RewriteFailed is true if the last rewrite to end did not succeed.
+	RewriteFailed bool
+	// Databases is how many there are, and HighestDatabase the number of the last that holds keys, or 0.
+	Databases, HighestDatabase int
 	// LogFailing is true while the log cannot be written.
 	LogFailing bool
 	// TakesPassword is true if the application's password was accepted.
@@ -53,7 +58,7 @@ func (m Member) address(port int) string { return net.JoinHostPort(m.IP, strconv
 
 func (m Member) connect() *redis.Client {
 	return redis.NewClient(&redis.Options{
-		Addr: m.address(settings.ClientPort), Username: account, Password: m.Password,
+		Addr: m.address(m.Port), Username: account, Password: m.Password,
 		DialTimeout: timeout, ReadTimeout: timeout, DialerRetries: 1, MaxRetries: -1, PoolSize: 1, DisableIdentity: true,
 		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
 	})
@@ -73,13 +78,23 @@ func (m Member) Observe(ctx context.Context, names []string, applicationPassword
 	if err := client.Process(ctx, config); err != nil {
 		return nil, err
 	}
-	info := client.InfoMap(ctx, "memory", "persistence")
+	info := client.InfoMap(ctx, "memory", "persistence", "keyspace")
 	if err := info.Err(); err != nil {
 		return nil, err
 	}
 	used, err := strconv.ParseInt(info.Item("Memory", "used_memory"), 10, 64)
 	if err != nil {
 		return nil, fmt.Errorf("used_memory: %w", err)
+	}
+	databases, err := strconv.Atoi(config.Val()["databases"])
+	if err != nil {
+		return nil, fmt.Errorf("databases: %w", err)
+	}
+	highest := 0
+	for name := range info.Val()["Keyspace"] {
+		if number, err := strconv.Atoi(strings.TrimPrefix(name, "db")); err == nil {
+			highest = max(highest, number)
+		}
 	}
 	// Last, since it leaves the connection with the application's rights.
 	err = client.Do(ctx, "AUTH", "default", applicationPassword).Err()
@@ -92,6 +107,10 @@ func (m Member) Observe(ctx context.Context, names []string, applicationPassword
 		Rewriting:     info.Item("Persistence", "aof_rewrite_in_progress") == "1" || info.Item("Persistence", "aof_rewrite_scheduled") == "1",
 		LogFailing:    info.Item("Persistence", "aof_last_write_status") == "err",
 		TakesPassword: err == nil,
+		RewriteFailed: info.Item("Persistence", "aof_last_bgrewrite_status") == "err",
+
+		Databases:       databases,
+		HighestDatabase: highest,
 	}, nil
 }
 

@@ -64,7 +64,8 @@ var _ = Describe("A RedisCluster", func() {
 	})
 
 	It("causes no write while nothing changes", func() {
-		spec := `storage: {labels: {a: b}, size: 1024Mi}, resources: {limits: {cpu: "0.5"}}, config: {timeout: 5}, tolerations: [{operator: Exists}],
+		// The API server rounds this request, so the StatefulSet never reads back as it was applied.
+		spec := `storage: {labels: {a: b}, size: 1024Mi}, resources: {limits: {cpu: "0.5"}, requests: {cpu: "0.1234"}}, config: {timeout: 5}, tolerations: [{operator: Exists}],
 			extraVolumes: [{name: more, configMap: {name: more}}], extraContainers: [{name: beside, image: a, ports: [{containerPort: 1}],
 			securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}]`
 		settle(spec)
@@ -89,6 +90,10 @@ var _ = Describe("A RedisCluster", func() {
 		ns.Delete(kube.Await[corev1.Secret](ns, "shop-auth"))
 		kube.Await[corev1.Service](ns, "shop", HaveField("Spec.Selector", HaveKeyWithValue(v1.RoleLabel, v1.RolePrimary)))
 		Expect(password()).To(Equal(before))
+		for range 2 {
+			ns.Run("kubectl", "--namespace", ns.Name, "set", "image", "statefulset/shop-shard-0", "server=other")
+			kube.Await[appsv1.StatefulSet](ns, "shop-shard-0", HaveField("Spec.Template.Spec.Containers", HaveEach(HaveField("Image", "server:1"))))
+		}
 	})
 
 	It("leaves an object that it did not make alone", func() {
@@ -98,6 +103,17 @@ var _ = Describe("A RedisCluster", func() {
 		ns.AwaitShop(v1.ConditionStalled, v1.ReasonNameTaken, "Secret shop-auth")
 		settle("auth: {secretRef: {name: shop-auth}}")
 		kube.Await[corev1.Secret](ns, "shop-auth", HaveField("ResourceVersion", version))
+	})
+
+	It("leaves alone an object that appears between looking and acting", func() {
+		made := make(chan error, 1)
+		interposed.Store("PATCH /api/v1/namespaces/"+ns.Name+"/secrets/shop-auth", func() {
+			made <- ns.TryApply(`{apiVersion: v1, kind: Secret, metadata: {name: shop-auth}, stringData: {token: theirs}}`)
+		})
+		ns.Apply(kube.Shop(""))
+		Eventually(made).Should(Receive(Succeed()))
+		ns.AwaitShop(v1.ConditionStalled, v1.ReasonNameTaken, "Secret shop-auth")
+		Expect(kube.Await[corev1.Secret](ns, "shop-auth").Data).To(HaveLen(1))
 	})
 
 	It("waits for the user's Secret, follows it, and outlives it", func() {
@@ -114,7 +130,9 @@ var _ = Describe("A RedisCluster", func() {
 
 	It("leaves its volume and password behind, unless told to take them along", func() {
 		shop := settle("storage: {retention: Delete}")
-		settle("")
+		ns.Apply(kube.Shop("config: {timeuot: 1}"))
+		ns.AwaitShop(v1.ConditionStalled, v1.ReasonInvalidConfig, "timeuot")
+		Expect(claim().OwnerReferences).To(BeEmpty())
 		before, volume := password(), claim().UID
 		ns.Delete(shop)
 		kube.AwaitGone[corev1.Pod](ns, podName)

@@ -145,7 +145,8 @@ func (c *conn) tryRead(room []byte) (total int, drained bool, err error) {
 	if c.secure == nil {
 		return c.socket.TryRead(room)
 	}
-	for n := 0; total < len(room) && err == nil; total += n {
+	var n int
+	for ; total < len(room) && err == nil; total += n {
 		n, err = c.secure.Read(room[total:])
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
@@ -208,7 +209,7 @@ func (c *conn) run(drained bool) error {
 
 func (c *conn) send() (err error) {
 	out := &c.session.Reply.Output
-	if c.uncommitted > maxUncommitted || out.Len() > 0 {
+	if c.uncommitted > maxUncommitted || out.Len() > 0 || c.session.Outran() {
 		if !c.session.AwaitGuard(c.ended) || !c.clients.journal.Await(&c.waiter, c.session.Need(), c.ended) {
 			return errUndecided
 		}

@@ -2488,7 +2488,12 @@ spec:
                   - mountPath
                   - name
                   type: object
+                maxItems: 64
                 type: array
+                x-kubernetes-validations:
+                - message: /data and /etc/redkite belong to the operator
+                  rule: self.all(mount, !(mount.mountPath in ['/data', '/etc/redkite'])
+                    && !mount.mountPath.startsWith('/data/') && !mount.mountPath.startsWith('/etc/redkite/'))
               extraVolumes:
                 description: ExtraVolumes are added to the pod.
                 items:
@@ -4910,6 +4915,10 @@ spec:
               image:
                 description: Image is the image that last served. It goes on running
                   until the spec moves it.
+                type: string
+              keyspaceEvents:
+                description: KeyspaceEvents is notify-keyspace-events as the application
+                  last set it. A server starts with it.
                 type: string
               observedGeneration:
                 default: -1
