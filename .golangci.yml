@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [checked, e2e, clients]
+  build-tags: [checked, e2e, clients, chaos]
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, depguard, errorlint, intrange, misspell, nolintlint, unconvert, usestdlibvars, wastedassign]

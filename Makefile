@@ -13,7 +13,7 @@ test: lint check-generated test-server test-operator test-e2e ## Run lint and ev
 chaos: chaos-server chaos-kubernetes ## Run the long fault runs and every end-to-end spec.
 
 lint: ## Run go vet and golangci-lint on all code.
-	$(STATIC) go vet -tags checked,e2e,clients ./...
+	$(STATIC) go vet -tags checked,e2e,clients,chaos ./...
 	$(STATIC) $$(hack/tool.sh lint)/golangci-lint run
 
 # Every package that needs no Kubernetes. The checked build poisons freed off-heap memory and asserts
@@ -28,6 +28,7 @@ chaos-server:
 	go test -count 1 -timeout 30m ./test/persistence -run Kills -rounds 200
 	go test -count 1 -timeout 30m ./test/replication -run Churn -steps 500
 	go test -count 1 -timeout 30m ./server/topology -run 'TestStorms|TestOutages' -seeds 10000
+	go test -count 1 -timeout 30m -tags chaos ./test/failover -run Storms -seed $$(date +%s) -storms 20
 
 bench: ## Measure Redkite, Redis and Valkey side by side. ROWS=regexp selects rows; QUICK=1 only shows that they run.
 	$(GOBUILD) -o bin/ ./cmd/redkite-server

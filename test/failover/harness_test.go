@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,6 +32,8 @@ type plan struct {
 	args func(member int) []string
 	// before runs when the first member serves, and nothing else does.
 	before func(primary *servers.Process)
+	// place may move a member or a sentinel off loopback, before it starts.
+	place func(*servers.Process)
 }
 
 // patient is a silence that no test reaches. A killed process is still noticed at once.
@@ -60,27 +63,33 @@ func start(t *testing.T, p plan) *group {
 	if p.downAfter == 0 {
 		p.downAfter = time.Second
 	}
+	launch := func(server *servers.Process) *servers.Process {
+		if p.place != nil {
+			p.place(server)
+		}
+		must(t, server.Start())
+		return server
+	}
 	for i := range p.members {
 		args := []string{"--machine-id", "machine-" + strconv.Itoa(i)}
 		if i > 0 {
-			args = append(args, "--replicaof", "127.0.0.1", strconv.Itoa(g.members[0].Port))
+			args = append(args, "--replicaof", host(g.members[0]), strconv.Itoa(g.members[0].Port))
 		}
 		if p.args != nil {
 			args = append(args, p.args(i)...)
 		}
-		if g.members = append(g.members, servers.Start(t, servers.Redkite, args...)); i == 0 && p.before != nil {
+		if g.members = append(g.members, launch(servers.Prepare(t, servers.Redkite, args...))); i == 0 && p.before != nil {
 			p.before(g.members[0])
 		}
 	}
 	for range 3 {
 		s := servers.Prepare(t, servers.Redkite)
 		path := filepath.Join(s.Dir, "sentinel.conf")
-		text := fmt.Sprintf("sentinel monitor %s 127.0.0.1 %d 2\nsentinel down-after-milliseconds %[1]s %[3]d\n",
-			name, g.members[0].Port, p.downAfter.Milliseconds())
+		text := fmt.Sprintf("sentinel monitor %s %s %d 2\nsentinel down-after-milliseconds %[1]s %[4]d\n",
+			name, host(g.members[0]), g.members[0].Port, p.downAfter.Milliseconds())
 		must(t, os.WriteFile(path, []byte(text), 0o600))
 		s.Args = []string{path, "--sentinel"}
-		must(t, s.Start())
-		g.sentinels = append(g.sentinels, s)
+		g.sentinels = append(g.sentinels, launch(s))
 	}
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -92,6 +101,8 @@ func start(t *testing.T, p plan) *group {
 	g.whole()
 	return g
 }
+
+func host(p *servers.Process) string { return netip.MustParseAddrPort(p.Addr).Addr().String() }
 
 // ask runs one command on a connection of its own, and gives up soon on a server that is frozen.
 func ask(address string, args ...string) (client.Reply, error) {
