@@ -29,9 +29,6 @@ const (
 	maxArrayBits = 26
 )
 
-// Metatable returns t's metatable, or nil.
-func (t *Table) Metatable() *Table { return t.meta }
-
 // Get returns t[key] without metamethods.
 func (t *Table) Get(key Value) Value {
 	if slot := t.Slot(key); slot != nil {

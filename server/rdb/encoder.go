@@ -69,16 +69,6 @@ func (e *Encoder) Verbatim(s []byte) {
 	e.Buf = append(e.Buf, s...)
 }
 
-// Int appends the string that is n in decimal.
-func (e *Encoder) Int(n int64) {
-	if int64(int32(n)) == n {
-		e.int32(int32(n))
-		return
-	}
-	var digits [20]byte
-	e.Verbatim(appendInt(digits[:0], n))
-}
-
 func (e *Encoder) int32(n int32) {
 	switch {
 	case int32(int8(n)) == n:

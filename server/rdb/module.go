@@ -1,8 +1,6 @@
 package rdb
 
 import (
-	"encoding/binary"
-	"math"
 	"strings"
 )
 
@@ -67,12 +65,6 @@ func (d *Decoder) ModuleUnsigned() uint64 { d.moduleTag(moduleUnsigned); return 
 
 // ModuleDouble reads a tagged double.
 func (d *Decoder) ModuleDouble() float64 { d.moduleTag(moduleDouble); return d.Double() }
-
-// ModuleFloat reads a tagged single-precision number.
-func (d *Decoder) ModuleFloat() float32 {
-	d.moduleTag(moduleFloat)
-	return math.Float32frombits(binary.LittleEndian.Uint32(d.Raw(4)))
-}
 
 // ModuleString reads a tagged string.
 func (d *Decoder) ModuleString() []byte { d.moduleTag(moduleString); return d.String() }

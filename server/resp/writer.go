@@ -233,17 +233,7 @@ func (w *Writer) Pair() {
 	}
 }
 
-// Keyed starts a map of n pairs that RESP2 gives as an array of arrays, as XREAD does.
-// Each one starts with Key.
-func (w *Writer) Keyed(n int) {
-	if w.RESP3 {
-		w.Map(n)
-	} else {
-		w.Array(n)
-	}
-}
-
-// Key starts one pair of Keyed.
+// Key starts one pair of DeferKeyed.
 func (w *Writer) Key(name []byte) {
 	if !w.RESP3 {
 		w.Array(2)
@@ -284,7 +274,7 @@ func (w *Writer) Defer(kind Aggregate) Deferred {
 	return Deferred{kind, len(w.Bytes)}
 }
 
-// DeferKeyed is Defer for Keyed.
+// DeferKeyed is Defer for a map that RESP2 gives as an array of arrays, as XREAD does. Each pair starts with Key.
 func (w *Writer) DeferKeyed() Deferred {
 	if w.RESP3 {
 		return w.Defer(Map)

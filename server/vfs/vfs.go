@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"path/filepath"
 	"time"
 )
@@ -73,14 +72,6 @@ func ReadFile(files FS, path string) ([]byte, error) {
 		return nil, err
 	}
 	return io.ReadAll(r)
-}
-
-// Discard removes a file if it exists.
-func Discard(files FS, path string) error {
-	if err := files.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
 }
 
 // TempPrefix starts the name of a file that is being written, and is garbage after a crash.
