@@ -50,11 +50,20 @@ func (l *Log) appendBatch(t *tail, commands [][]byte, at Position) error {
 	return err
 }
 
-// startTail creates the next tail. A file starts in database 0, and a replica's journal does not name its
-// database again for the sake of a new file, so the tail does.
+// databaseToName is called at a cut, with the keyspace locked. A file starts in database 0, and a replica's
+// journal does not name its database again for the sake of a new file, so the tail has to. Any other
+// journal does, and naming one that is empty would keep `databases` from being lowered.
+func (l *Log) databaseToName() int {
+	if l.journal.History() == nil {
+		return journal.NoDB
+	}
+	return l.journal.Selected()
+}
+
+// startTail creates the next tail, which names a database unless that is NoDB.
 func (l *Log) startTail(db int) (*tail, error) {
 	t, err := l.createTail(l.manifest, l.position())
-	if err != nil || db == 0 && l.journal.History() == nil {
+	if err != nil || db == journal.NoDB {
 		return t, err
 	}
 	if err = l.appendBatch(t, [][]byte{journal.AppendSelect(nil, db)}, l.position()); err == nil {
@@ -136,7 +145,7 @@ func (l *Log) switchTo(base part, size int64, with Replacement) (adopted bool, e
 			return
 		}
 		l.outdated.Store(false)
-		if l.written, db = l.journal.End(), l.journal.Selected(); l.reader == nil {
+		if l.written, db = l.journal.End(), l.databaseToName(); l.reader == nil {
 			l.start(l.attach(l.written))
 		}
 	})

@@ -38,7 +38,7 @@ func (l *Log) Rewrite(ctx context.Context) (err error) {
 			return err
 		}
 		l.cut.Store(snapshot.Offset)
-		if memory, db = l.Keyspace.Memory(), l.journal.Selected(); l.reader == nil {
+		if memory, db = l.Keyspace.Memory(), l.databaseToName(); l.reader == nil {
 			reader, gate = l.attach(snapshot.Offset)
 		}
 		return nil
