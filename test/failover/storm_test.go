@@ -44,20 +44,21 @@ func (s *storm) note(what string, victims ...*servers.Process) {
 // rage records clients through one storm, and returns what they saw that must not be.
 func (s *storm) rage(number int) (disorders, doubleGrants []string, inherited int) {
 	s.history = s.record(fmt.Sprint(number, ":"))
-	s.flows(s.whole())
+	s.flows(s.members)
 	s.depose()
 	for range wavesByStorm {
 		s.wave()
 	}
-	s.flows(s.whole())
+	s.whole()
+	s.flows(s.members) // any of them, since a link that is slow to recover may cause one more failover
 	s.history.end()
 	doubleGrants, inherited = s.history.doubleGrants()
 	s.t.Logf("storm %d: %d operations, %d locks held across a failover", number, len(s.history.exchanges), inherited)
 	return s.history.disorders(), doubleGrants, inherited
 }
 
-// flows waits until one of some members has acknowledged a number of writes from now on.
-func (s *storm) flows(on ...*servers.Process) {
+// flows waits until some members have acknowledged a number of writes from now on.
+func (s *storm) flows(on []*servers.Process) {
 	h := s.history
 	h.mu.Lock()
 	next, acked := len(h.exchanges), 0
@@ -81,7 +82,7 @@ func (s *storm) depose() {
 	old, rest := []*servers.Process{primary}, slices.Concat(s.others(primary), s.sentinels)
 	s.network.cut(old, rest, silence)
 	s.network.cut(rest, old, silence)
-	s.flows(s.others(primary)...)
+	s.flows(s.others(primary))
 	s.network.heal()
 }
 
