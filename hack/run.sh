@@ -23,6 +23,12 @@ if ! bin/kubectl wait --for=condition=Ready --timeout=3m rediscluster/shop pod/c
   exit 1
 fi
 
+# kube-proxy routes a Service a moment after its pod is ready, and nothing in the API says when.
+for _ in {1..60}; do
+  bin/kubectl exec client -- client do PING >/dev/null 2>&1 && break
+  sleep 0.5
+done
+
 echo
 echo "Pod client connects to $(bin/kubectl get rediscluster shop -o 'jsonpath={.status.host}') with the password in Secret shop-auth:"
 greeting="hello at $(date +%T)"
