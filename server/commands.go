@@ -5,6 +5,7 @@ import (
 
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/command/aclcmd"
+	"redkite.dev/redkite/server/command/admincmd"
 	"redkite.dev/redkite/server/command/bitmapcmd"
 	"redkite.dev/redkite/server/command/bloomcmd"
 	"redkite.dev/redkite/server/command/clustercmd"
@@ -52,6 +53,7 @@ func (s *Server) families() []command.Family {
 		tablecmd.Family(),
 		statscmd.Family(s.engine, s.reporter),
 		aclcmd.Family(s.engine),
+		admincmd.Family(&s.admin),
 		configcmd.Family(),
 		servercmd.Family(s),
 		s.scripting.Family(),

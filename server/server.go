@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"redkite.dev/redkite/server/admin"
 	"redkite.dev/redkite/server/auth"
 	"redkite.dev/redkite/server/bus"
 	"redkite.dev/redkite/server/certs"
@@ -40,6 +41,7 @@ type Server struct {
 	store       *persist.Store
 	replication *replication.Node
 	group       *group.Runtime
+	admin       admin.Mux
 
 	// unready says why the server does not serve, or is nil.
 	unready  atomic.Pointer[string]
