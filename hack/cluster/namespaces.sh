@@ -64,8 +64,8 @@ inside() (
   exec env -i PATH="$PATH" HOME=/run/tmp TMPDIR=/run/tmp nsenter -t "$target" -m -n -p -u -i -C "${@:2}"
 )
 
-# daemon BOX COMMAND...
-daemon() { inside "$1" setsid -f "${@:2}" </dev/null >"$state/log/$1-${2##*/}.log" 2>&1; }
+# daemon BOX COMMAND...; collecting garbage less often saves Kubernetes' programs a good part of their CPU.
+daemon() { inside "$1" env GOGC=300 setsid -f "${@:2}" </dev/null >"$state/log/$1-${2##*/}.log" 2>&1; }
 
 # identity NAME SUBJECT [SANS]: a certificate, and a kubeconfig that uses it.
 identity() {
@@ -94,11 +94,11 @@ start_apiserver() {
 
   box control --net
   inside control sh -ec 'ip link set lo up; ip addr add 10.200.0.1/32 dev lo; echo 1 >/proc/sys/net/ipv4/ip_forward'
-  daemon control etcd --data-dir /var/lib/etcd --logger zap \
+  daemon control etcd --data-dir /var/lib/etcd --logger zap --unsafe-no-fsync --heartbeat-interval 500 --election-timeout 2500 \
     --listen-client-urls http://127.0.0.1:2379 --advertise-client-urls http://127.0.0.1:2379 --listen-peer-urls http://127.0.0.1:2380
   # No kube-proxy runs in this box: aggregator routing sends webhook calls straight to pods.
   daemon control kube-apiserver --etcd-servers=http://127.0.0.1:2379 --advertise-address=10.200.0.1 \
-    --service-cluster-ip-range=10.96.0.0/16 --enable-aggregator-routing \
+    --service-cluster-ip-range=10.96.0.0/16 --enable-aggregator-routing --enable-priority-and-fairness=false \
     --authorization-mode=Node,RBAC --enable-admission-plugins=NodeRestriction --client-ca-file=$pki/ca.crt \
     --tls-cert-file=$pki/apiserver.crt --tls-private-key-file=$pki/apiserver.key \
     --kubelet-client-certificate=$pki/admin.crt --kubelet-client-key=$pki/admin.key \
@@ -165,6 +165,8 @@ clusterDNS: [10.96.0.10]
 clusterDomain: $domain
 volumePluginDir: /var/lib/flexvolume
 failSwapOn: false
+localStorageCapacityIsolation: false # this and the next stop measurements that nothing reads
+volumeStatsAggPeriod: -1s
 protectKernelDefaults: true # fail rather than write a sysctl
 oomScoreAdj: 0 # this default and the next need CAP_SYS_RESOURCE
 maxOpenFiles: $(ulimit -Hn)
@@ -172,7 +174,7 @@ evictionHard: {memory.available: "0%"} # naming one signal turns off the other d
 imageGCHighThresholdPercent: 100 # a deleted image could not be pulled again
 YAML
   daemon "$node" kubelet --config="/run/k8s/$node/kubelet.yaml" --kubeconfig="$pki/$node.conf" \
-    --node-ip="10.200.$n.2" --node-labels="topology.kubernetes.io/zone=zone-$n"
+    --housekeeping-interval=60s --node-ip="10.200.$n.2" --node-labels="topology.kubernetes.io/zone=zone-$n"
 }
 
 start_proxy() {
@@ -191,8 +193,12 @@ build_images() {
 }
 
 load() {
-  local dir
-  for dir in "$state"/node*/; do inside "$(basename "$dir")" ctr -n k8s.io images import - <"$1" >/dev/null; done
+  local dir job jobs=()
+  for dir in "$state"/node*/; do
+    inside "$(basename "$dir")" ctr -n k8s.io images import - <"$1" >/dev/null &
+    jobs+=($!)
+  done
+  for job in "${jobs[@]}"; do wait "$job"; done
 }
 
 dns_ready() { [ "$(kubectl -n kube-system get daemonset coredns -o 'jsonpath={.status.numberReady}')" = "$1" ]; }
