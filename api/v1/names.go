@@ -10,14 +10,18 @@ const (
 	RoleLabel = "redkite.dev/role"
 	// RolePrimary is the role of the member that takes writes.
 	RolePrimary = "primary"
+	// RoleReplica is the role of a member that follows it.
+	RoleReplica = "replica"
+	// RoleSentinel is the role of a voter.
+	RoleSentinel = "sentinel"
 
 	// ManagedByLabel is set to ManagedBy. An object without it is never written or deleted.
 	ManagedByLabel = "app.kubernetes.io/managed-by"
 	ManagedBy      = "redkite"
 )
 
-// ConfirmAnnotation on a RedisCluster lets a change that drops durability go ahead.
-// Its value names the target of the change.
+// ConfirmAnnotation on a RedisCluster lets a change that breaks clients or drops durability go ahead.
+// Its value names the target of the change, a Mode or ConfirmEphemeral, or both with a comma between.
 const (
 	ConfirmAnnotation = "redkite.dev/confirm"
 	ConfirmEphemeral  = "ephemeral"
@@ -46,12 +50,19 @@ const (
 
 // Reasons for Reconciling.
 const (
-	ReasonUpdating    Reason = "Updating"
-	ReasonTryingImage Reason = "TryingImage"
-	ReasonRestarting  Reason = "Restarting"
-	ReasonStarting    Reason = "Starting"
-	ReasonUnreachable Reason = "Unreachable"
-	ReasonRetrying    Reason = "Retrying"
+	ReasonUpdating     Reason = "Updating"
+	ReasonTryingImage  Reason = "TryingImage"
+	ReasonRestarting   Reason = "Restarting"
+	ReasonStarting     Reason = "Starting"
+	ReasonUnreachable  Reason = "Unreachable"
+	ReasonRetrying     Reason = "Retrying"
+	ReasonForming      Reason = "Forming"
+	ReasonRebuilding   Reason = "Rebuilding"
+	ReasonScaling      Reason = "Scaling"
+	ReasonResharding   Reason = "Resharding"
+	ReasonChangingMode Reason = "ChangingMode"
+	ReasonShardDown    Reason = "ShardDown"
+	ReasonNoQuorum     Reason = "NoQuorum"
 )
 
 // Reasons for Stalled.
@@ -73,4 +84,10 @@ const (
 	ReasonVolumeNotGrown  Reason = "VolumeNotGrown"
 	ReasonWritesRefused   Reason = "WritesRefused"
 	ReasonVolumeDeleted   Reason = "VolumeDeleted"
+	ReasonShortOfReplicas Reason = "ShortOfReplicas"
+	ReasonShortOfVoters   Reason = "ShortOfVoters"
+	ReasonOnOneNode       Reason = "OnOneNode"
 )
+
+// ReasonFailover is that of the event for each change of a primary.
+const ReasonFailover Reason = "Failover"

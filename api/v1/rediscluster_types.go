@@ -10,17 +10,21 @@ import (
 // The longest name leaves room for "-shard-9999" and for the 11 characters that Kubernetes adds
 // to a StatefulSet's name in a label of 63.
 
-// RedisCluster is a Redis-compatible server, with its storage, Services and password.
+// RedisCluster is a set of Redis-compatible servers, with their storage, Services and password.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:shortName=rkc
 // +kubebuilder:subresource:status
+// +kubebuilder:subresource:scale:specpath=.spec.shards,statuspath=.status.shardCount,selectorpath=.status.selector
 // +kubebuilder:metadata:annotations={"helm.sh/resource-policy=keep","argocd.argoproj.io/sync-options=Prune=false,Delete=false"}
-// +kubebuilder:printcolumn:name="Mode",type=string,JSONPath=`.spec.mode`
+// +kubebuilder:printcolumn:name="Mode",type=string,JSONPath=`.status.mode`
+// +kubebuilder:printcolumn:name="Shards",type=integer,JSONPath=`.status.shardCount`
+// +kubebuilder:printcolumn:name="In-sync",type=string,JSONPath=`.status.inSync`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Durability",type=string,JSONPath=`.status.durability`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Last-failover",type=date,JSONPath=`.status.lastFailover.time`,priority=1
 // +kubebuilder:printcolumn:name="Image",type=string,JSONPath=`.status.image`,priority=1
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
 // +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 40",message="metadata.name may have at most 40 characters, to leave room for the names derived from it"
@@ -48,11 +52,17 @@ type RedisClusterList struct {
 }
 
 // Mode is the shape of a cluster.
-// +kubebuilder:validation:Enum=standalone
+// +kubebuilder:validation:Enum=standalone;sentinel;cluster
 type Mode string
 
-// ModeStandalone is one server.
-const ModeStandalone Mode = "standalone"
+const (
+	// ModeStandalone is one server.
+	ModeStandalone Mode = "standalone"
+	// ModeSentinel is a primary and its replicas, with sentinels that fail it over.
+	ModeSentinel Mode = "sentinel"
+	// ModeCluster is shards that speak Redis Cluster, with the same sentinels.
+	ModeCluster Mode = "cluster"
+)
 
 // Durability says when a write is acknowledged.
 // +kubebuilder:validation:Enum=Safe;Strict;Async
@@ -93,11 +103,38 @@ const (
 //
 // +kubebuilder:validation:XValidation:rule="!(has(self.durability) && self.durability == 'Strict' && has(self.storage) && has(self.storage.ephemeral) && self.storage.ephemeral)",fieldPath=".durability",message="Strict needs a volume, and storage.ephemeral has none"
 // +kubebuilder:validation:XValidation:rule="!(has(self.image) && has(self.updatePolicy) && self.updatePolicy == 'FollowOperator')",fieldPath=".updatePolicy",message="FollowOperator cannot be combined with image"
+// +kubebuilder:validation:XValidation:rule="!has(self.shards) || self.shards == 1 || (has(self.mode) && self.mode == 'cluster')",fieldPath=".shards",message="only mode cluster has more than one shard"
+// +kubebuilder:validation:XValidation:rule="!has(self.replicasPerShard) || self.replicasPerShard == 0 || (has(self.mode) && self.mode != 'standalone')",fieldPath=".replicasPerShard",message="mode standalone has no replicas; use mode sentinel"
+// +kubebuilder:validation:XValidation:rule="!(has(self.sentinel) && has(self.sentinel.requireAuth) && self.sentinel.requireAuth && has(self.auth) && has(self.auth.disabled) && self.auth.disabled)",fieldPath=".sentinel.requireAuth",message="needs a password, and auth.disabled has none"
 type RedisClusterSpec struct {
 	// Mode is the shape of the cluster.
 	// +kubebuilder:default=standalone
 	// +optional
 	Mode Mode `json:"mode,omitempty"`
+
+	// Shards is the number of shards in mode cluster. The default is 3.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1000
+	// +optional
+	Shards *int32 `json:"shards,omitempty"`
+
+	// ReplicasPerShard counts a shard's members besides its primary. The default is 2 in mode sentinel and 1 in mode cluster.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=9
+	// +optional
+	ReplicasPerShard *int32 `json:"replicasPerShard,omitempty"`
+
+	// Failover says when a primary is replaced. It has no meaning in mode standalone.
+	// +optional
+	Failover FailoverSettings `json:"failover,omitzero"`
+
+	// Sentinel describes the voters, which decide failovers in modes sentinel and cluster.
+	// +optional
+	Sentinel SentinelSettings `json:"sentinel,omitzero"`
+
+	// Announce says how SENTINEL, MOVED and CLUSTER replies name a member. The default is Hostname.
+	// +optional
+	Announce Announce `json:"announce,omitempty"`
 
 	// Durability says when a write is acknowledged: Safe and Strict lose none in a crash, Async may.
 	// The default is Safe, or Async with ephemeral storage.
@@ -276,40 +313,4 @@ type PodSettings struct {
 	// +listMapKey=name
 	// +optional
 	ExtraContainers []corev1.Container `json:"extraContainers,omitempty"`
-}
-
-// RedisClusterStatus is what the operator last saw.
-type RedisClusterStatus struct {
-	// ObservedGeneration is the generation of the spec that this status describes.
-	// +kubebuilder:default=-1
-	// +optional
-	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-
-	// Conditions are Ready, Reconciling, Stalled and Degraded.
-	// +listType=map
-	// +listMapKey=type
-	// +optional
-	Conditions []metav1.Condition `json:"conditions,omitempty"`
-
-	// Image is the image that last served. It goes on running until the spec moves it.
-	// +optional
-	Image string `json:"image,omitempty"`
-
-	// Durability is the level that was last seen in force.
-	// +optional
-	Durability Durability `json:"durability,omitempty"`
-
-	// Host is the fully qualified name that clients connect to, on port 6379.
-	// +optional
-	Host string `json:"host,omitempty"`
-
-	// Settings names the settings that the operator has given the server, so that one taken out of
-	// the spec goes back to its default.
-	// +listType=set
-	// +optional
-	Settings []string `json:"settings,omitempty"`
-
-	// KeyspaceEvents is notify-keyspace-events as the application last set it. A server starts with it.
-	// +optional
-	KeyspaceEvents string `json:"keyspaceEvents,omitempty"`
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/redis/go-redis/v9/maintnotifications"
 
 	"redkite.dev/redkite/controllers/settings"
+	"redkite.dev/redkite/server/admin"
 )
 
 const (
@@ -56,10 +57,11 @@ type Refusal struct{ error }
 
 func (m Member) address(port int) string { return net.JoinHostPort(m.IP, strconv.Itoa(port)) }
 
-func (m Member) connect() *redis.Client {
+func (m Member) connect(patience time.Duration) *redis.Client {
 	return redis.NewClient(&redis.Options{
 		Addr: m.address(m.Port), Username: account, Password: m.Password,
-		DialTimeout: timeout, ReadTimeout: timeout, DialerRetries: 1, MaxRetries: -1, PoolSize: 1, DisableIdentity: true,
+		DialTimeout: timeout, ReadTimeout: patience, DialerRetries: 1, MaxRetries: -1, PoolSize: 1, DisableIdentity: true,
+		ContextTimeoutEnabled: true, ReadBufferSize: 4096, WriteBufferSize: 4096,
 		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
 	})
 }
@@ -67,7 +69,7 @@ func (m Member) connect() *redis.Client {
 // Observe reads the server's state, and tries the application's password on it.
 // Settings that CONFIG GET shows only when asked for by name must be among names.
 func (m Member) Observe(ctx context.Context, names []string, applicationPassword string) (*State, error) {
-	client := m.connect()
+	client := m.connect(timeout)
 	defer client.Close()
 
 	args := []any{"CONFIG", "GET", "*"}
@@ -127,13 +129,34 @@ func (m Member) Configure(ctx context.Context, changes settings.Settings) error 
 func (m Member) RewriteLog(ctx context.Context) error { return m.order(ctx, "BGREWRITEAOF") }
 
 func (m Member) order(ctx context.Context, args ...any) error {
-	client := m.connect()
+	client := m.connect(timeout)
 	defer client.Close()
 	err := client.Do(ctx, args...).Err()
 	if _, refused := errors.AsType[redis.Error](err); refused {
 		return Refusal{err}
 	}
 	return err
+}
+
+// Do makes a Member an admin.Conn. It waits until the context's deadline, or with none for a few seconds.
+func (m Member) Do(ctx context.Context, args ...string) ([]byte, error) {
+	patience := timeout
+	if deadline, set := ctx.Deadline(); set {
+		patience = max(time.Until(deadline), time.Millisecond)
+	}
+	client := m.connect(patience)
+	defer client.Close()
+	defer context.AfterFunc(ctx, func() { _ = client.Close() })() // which ends a read at once
+
+	words := make([]any, len(args))
+	for i, arg := range args {
+		words[i] = arg
+	}
+	reply, err := client.Do(ctx, words...).Text()
+	if _, answered := errors.AsType[redis.Error](err); answered {
+		return nil, admin.ParseError(err.Error())
+	}
+	return []byte(reply), err
 }
 
 // Readiness returns nil if the server is ready, and otherwise its own words for why not.

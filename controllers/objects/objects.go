@@ -7,6 +7,7 @@ package objects
 
 import (
 	"maps"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -52,6 +53,11 @@ func (n Names) Pod() string { return n.StatefulSet() + "-0" }
 
 // Claim is that member's volume claim.
 func (n Names) Claim() string { return dataVolume + "-" + n.Pod() }
+
+// MemberName is the fully qualified name of a cluster's pod, given that of its primary Service.
+func (n Names) MemberName(pod, host string) string {
+	return pod + "." + n.HeadlessService() + strings.TrimPrefix(host, n.PrimaryService())
+}
 
 // TrialPod is the pod that tries a new image.
 func (n Names) TrialPod() string { return string(n) + "-trial" }

@@ -69,7 +69,7 @@ func foreign[T object](cluster, kind string, live T) *Verdict {
 
 // chooseImage pins only an image that has served, so that taking a bad one out of the spec undoes it.
 func (p *planner) chooseImage() *Verdict {
-	if Serving(p.seen.Pod) {
+	if objects.Serving(p.seen.Pod) {
 		p.Status.Image = p.seen.Pod.Annotations[objects.ImageAnnotation]
 	}
 	pinned := p.Status.Image
@@ -133,11 +133,11 @@ const rewrittenAnnotation = "redkite.dev/rewritten-for"
 // checkDataFits guards a restart into less memory or fewer databases, after which the server must load all that it has now.
 func (p *planner) checkDataFits() *Verdict {
 	pod, server, limit := p.seen.Pod, p.seen.Server, p.cluster.Spec.MemoryLimit()
-	if p.cluster.Spec.Storage.Ephemeral || !Serving(pod) || !p.outdated(pod) {
+	if p.cluster.Spec.Storage.Ephemeral || !objects.Serving(pod) || !p.outdated(pod) {
 		return nil
 	}
 	databases := p.build.Settings.Databases()
-	lessMemory, fewerDatabases := limit < memoryLimit(pod), server != nil && databases < server.Databases
+	lessMemory, fewerDatabases := limit < objects.MemoryLimit(pod), server != nil && databases < server.Databases
 	if !lessMemory && !fewerDatabases {
 		return nil
 	}
@@ -175,7 +175,7 @@ func (p *planner) checkDataFits() *Verdict {
 func (p *planner) tryImage() *Verdict {
 	pod, trial, set, image := p.seen.Pod, p.seen.TrialPod, p.seen.StatefulSet, p.build.Image
 	accepted := set != nil && set.Spec.Template.Annotations[objects.ImageAnnotation] == image
-	needsTrial := Serving(pod) && p.Status.Image != image && !accepted
+	needsTrial := objects.Serving(pod) && p.Status.Image != image && !accepted
 	if trial != nil && trial.DeletionTimestamp == nil && (!needsTrial || p.outdated(trial)) {
 		p.do(Delete{Object: trial})
 	}

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,38 +9,8 @@ import (
 	"redkite.dev/redkite/controllers/objects"
 )
 
-// Serving reports whether a pod, which may be nil, is ready and is not going away.
-func Serving(pod *corev1.Pod) bool {
-	return pod != nil && pod.DeletionTimestamp == nil && condition(pod, corev1.PodReady).Status == corev1.ConditionTrue
-}
-
-// Running reports whether a pod, which may be nil, has a server process that can be asked.
-func Running(pod *corev1.Pod) bool {
-	return pod != nil && pod.DeletionTimestamp == nil && pod.Status.PodIP != "" && serverStatus(pod).State.Running != nil
-}
-
 func (p *planner) outdated(pod *corev1.Pod) bool {
 	return pod.Annotations[objects.RevisionAnnotation] != p.build.Revision()
-}
-
-func first[T any](items []T, matches func(T) bool) (found T) {
-	if i := slices.IndexFunc(items, matches); i >= 0 {
-		found = items[i]
-	}
-	return found
-}
-
-func condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
-	return first(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind })
-}
-
-func serverStatus(pod *corev1.Pod) corev1.ContainerStatus {
-	return first(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.Name == objects.ServerContainer })
-}
-
-func memoryLimit(pod *corev1.Pod) int64 {
-	server := first(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == objects.ServerContainer })
-	return server.Resources.Limits.Memory().Value()
 }
 
 // fault says why a container is not running, unless it is merely starting or has finished well.
@@ -65,13 +34,13 @@ func trialResult(trial *corev1.Pod) (over bool, imageFault string) {
 	if trial.Status.Phase == corev1.PodFailed && trial.Status.Reason != "" {
 		return true, ""
 	}
-	server := serverStatus(trial)
+	server := objects.ServerStatus(trial)
 	return server.State.Terminated != nil, fault(server)
 }
 
 // whyNotServing gives the most telling cause that Kubernetes or the server has.
 func whyNotServing(pod *corev1.Pod, silence error) string {
-	if scheduled := condition(pod, corev1.PodScheduled); scheduled.Status == corev1.ConditionFalse {
+	if scheduled := objects.Condition(pod, corev1.PodScheduled); scheduled.Status == corev1.ConditionFalse {
 		return scheduled.Message
 	}
 	for _, container := range pod.Status.ContainerStatuses {

@@ -140,7 +140,7 @@ func (p *planner) refreshFiles() {
 func (p *planner) awaitServer() *Verdict {
 	pod := p.seen.Pod
 	p.refreshFiles()
-	if !Serving(pod) {
+	if !objects.Serving(pod) {
 		return Waiting(redkitev1.ReasonStarting, "Pod %s is not ready: %s", pod.Name, whyNotServing(pod, p.seen.Silence))
 	}
 	if p.seen.Server == nil {

@@ -32,12 +32,12 @@ func (r *reconciler) observe(ctx context.Context, cluster *redkitev1.RedisCluste
 		get(ctx, from, ref.Name, &seen.UserSecret)
 	}
 	// Passwords are sent only to a pod of our own.
-	if from.err != nil || !plan.Running(seen.Pod) || !objects.Belongs(seen.Pod, cluster.Name) {
+	if from.err != nil || !objects.Running(seen.Pod) || !objects.Belongs(seen.Pod, cluster.Name) {
 		return seen, from.err
 	}
 
 	server := memberOf(seen)
-	if !plan.Serving(seen.Pod) {
+	if !objects.Serving(seen.Pod) {
 		seen.Silence = server.Readiness(ctx)
 		return seen, nil
 	}

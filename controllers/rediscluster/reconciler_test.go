@@ -201,7 +201,7 @@ var _ = Describe("A RedisCluster", func() {
 	It("reports a spec that the schema admits and Go cannot decode", func() {
 		ns.Apply(kube.Shop(`resources: {limits: {cpu: "1e1.5"}}`))
 		Eventually(ns.Run).WithArguments("kubectl", "--namespace", ns.Name, "get", "redisclusters", "--output=wide").
-			Should(MatchRegexp("shop +standalone +False +InvalidSpec .*quantities must match"))
+			Should(MatchRegexp("shop .*False +InvalidSpec .*quantities must match"))
 		settle("")
 	})
 })

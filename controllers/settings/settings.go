@@ -18,9 +18,10 @@ import (
 
 // Where the server listens, and where it finds its files.
 const (
-	ClientPort  = 6379
-	PrimaryPort = 6380
-	HTTPPort    = 9121
+	ClientPort   = 6379
+	PrimaryPort  = 6380
+	HTTPPort     = 9121
+	SentinelPort = 26379
 
 	DataDir  = "/data"
 	FilesDir = "/etc/redkite"
