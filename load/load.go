@@ -21,6 +21,7 @@ import (
 type Spec struct {
 	Server client.Options
 	// Commands are sent in turn by each connection. In their arguments, {rand:LOW-HIGH} is a random number,
+	// {zipf:LOW-HIGH} one that favours the low ones by Zipf's law,
 	// {seq:LOW-HIGH} counts up with each request and wraps, and {last:LOW-HIGH} repeats the latest number.
 	// Each is padded with zeros to as many digits as HIGH is written with.
 	Commands [][]string

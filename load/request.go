@@ -2,6 +2,7 @@ package load
 
 import (
 	"fmt"
+	"math"
 	"math/bits"
 	"math/rand/v2"
 	"regexp"
@@ -12,17 +13,18 @@ import (
 	"redkite.dev/redkite/client"
 )
 
-var placeholderPattern = regexp.MustCompile(`\{(rand|seq|last):(\d+)-(\d+)\}`)
+var placeholderPattern = regexp.MustCompile(`\{(rand|zipf|seq|last):(\d+)-(\d+)\}`)
 
 type source uint8
 
 const (
 	random source = iota
+	zipf
 	sequence
 	last
 )
 
-var sources = map[string]source{"rand": random, "seq": sequence, "last": last}
+var sources = map[string]source{"rand": random, "zipf": zipf, "seq": sequence, "last": last}
 
 // A hole is a place in a request's bytes where a number goes.
 type hole struct {
@@ -109,6 +111,10 @@ func (n *numbers) fill(b *batch, first int64) {
 		case random:
 			offset, _ := bits.Mul64(n.rng.Uint64(), h.span)
 			n.last = h.low + offset
+		case zipf:
+			// A uniform exponent gives the k-th number a share of about 1/k.
+			uniform := float64(n.rng.Uint64()>>11) / (1 << 53)
+			n.last = h.low + min(uint64(math.Pow(float64(h.span+1), uniform))-1, h.span-1)
 		case sequence:
 			n.last = h.low + (uint64(first)+uint64(h.request))%h.span
 		}

@@ -26,6 +26,9 @@ type settings struct {
 	runs               int
 	// shrink divides data sizes and durations.
 	shrink int64
+	// stretch multiplies the time of each load.
+	stretch  int
+	churnFor time.Duration
 }
 
 func (s settings) size(full int64) int64 { return max(full/s.shrink, 1) }
@@ -42,8 +45,11 @@ func run() error {
 	binary := flag.String("server", "bin/redkite-server", "the Redkite binary")
 	pattern := flag.String("rows", "", "measure only the rows whose SUITE/NAME matches this regular expression, in any case")
 	quick := flag.Bool("quick", false, "use 1/50 of the data and time and one run: shows that the rows work, not how fast")
+	detail := flag.Bool("detail", false, "give each row of the commands group a line of its own")
 	list := flag.Bool("list", false, "print each row's SUITE/NAME")
 	flag.IntVar(&s.runs, "runs", 5, "runs of each row on each server")
+	flag.IntVar(&s.stretch, "stretch", 1, "how many times longer each load runs, for less noise or for a profile")
+	flag.DurationVar(&s.churnFor, "churn", time.Minute, "how long the row on churn runs")
 	flag.StringVar(&s.serverCPU, "server-cpu", "0", "the core for the servers")
 	flag.StringVar(&s.loadCPU, "load-cpu", "1", "the core for the load")
 	flag.Parse()
@@ -83,7 +89,7 @@ func run() error {
 		measured, err := s.runSuite(suite)
 		results, failures = append(results, measured...), errors.Join(failures, err)
 	}
-	fmt.Print(table(results))
+	fmt.Print(report(results, *detail))
 	fmt.Printf("\nMedians of up to %d runs on %s, in %s.\n", s.runs, machine(), time.Since(start).Round(time.Second))
 	if *quick {
 		fmt.Println("This was a quick run: its figures mean nothing.")
@@ -142,7 +148,9 @@ func (s settings) runRow(r row, subjects []*subject) ([]*result, error) {
 			// Each run starts with another server, so that none always follows the same one.
 			at := (run + turn) % len(subjects)
 			samples, err := r.run(subjects[at])
-			if err != nil {
+			if at > 0 && errors.Is(err, errNoCounterpart) {
+				continue
+			} else if err != nil {
 				for _, res := range results {
 					res.failed = true
 				}

@@ -83,7 +83,7 @@ func (r *result) referenceRuns(all []*result) []float64 {
 	}
 	var best []float64
 	for peer := 1; peer < len(r.samples); peer++ {
-		if runs := r.values(peer); best == nil || median(runs) < median(best) {
+		if runs := r.values(peer); len(runs) > 0 && (best == nil || median(runs) < median(best)) {
 			best = runs
 		}
 	}
@@ -155,6 +155,64 @@ func verdict(t target, o outcome) string {
 	return "**missed**"
 }
 
+func geometricMean(logRatios []float64) outcome {
+	var sum float64
+	for _, logRatio := range logRatios {
+		sum += logRatio
+	}
+	return outcome{ratio: math.Exp(sum / float64(len(logRatios)))}
+}
+
+// report returns the table of the figures that have a line each, and then that of the brief ones.
+func report(results []*result, detail bool) string {
+	var full, brief []*result
+	for _, r := range results {
+		if r.brief && !detail {
+			brief = append(brief, r)
+		} else {
+			full = append(full, r)
+		}
+	}
+	var tables []string
+	if len(full) > 0 {
+		tables = append(tables, table(full))
+	}
+	if len(brief) > 0 {
+		tables = append(tables, briefTable(brief))
+	}
+	return strings.Join(tables, "\n")
+}
+
+// briefTable gives each family a line, with its losses in bold.
+func briefTable(results []*result) string {
+	text := "| Family | Mean | Each command |\n|---|--:|---|\n"
+	var cells []string
+	var own, all []float64
+	for i, r := range results {
+		if r.failed {
+			cells = append(cells, "**"+r.name+" failed**")
+		} else if o, known := r.judge(results); !known {
+			cells = append(cells, r.name+" "+number(o.ours)+" "+r.unit)
+		} else {
+			cell := fmt.Sprintf("%s %.2f", r.name, o.ratio)
+			if !r.target.met(o) {
+				cell = "**" + cell + "**"
+			}
+			cells, own = append(cells, cell), append(own, math.Log(o.ratio))
+		}
+		if i+1 == len(results) || results[i+1].family != r.family {
+			mean := "no peer"
+			if len(own) > 0 {
+				mean = fmt.Sprintf("%.2fx", geometricMean(own).ratio)
+			}
+			text += "| " + r.family + " | " + mean + " | " + strings.Join(cells, ", ") + " |\n"
+			all, own, cells = append(all, own...), nil, nil
+		}
+	}
+	mean := geometricMean(all)
+	return text + fmt.Sprintf("| **All %d** | %.2fx | %s: %s |\n", len(all), mean.ratio, familyMean.text, verdict(familyMean, mean))
+}
+
 func table(results []*result) string {
 	var text strings.Builder
 	line := func(cells ...string) { text.WriteString("| " + strings.Join(cells, " | ") + " |\n") }
@@ -174,18 +232,14 @@ func table(results []*result) string {
 			if len(r.samples[0]) > 1 {
 				noise = fmt.Sprintf("±%.0f%%", 100*o.noise)
 			}
-			if r.family != "" {
+			if r.family != "" && known {
 				logRatios = append(logRatios, math.Log(o.ratio))
 			}
 		}
 		line(r.name, r.cell(0), r.cell(1), r.cell(2), ratio, noise, r.target.text, status)
 
 		if len(logRatios) > 0 && (i+1 == len(results) || results[i+1].family != r.family) {
-			var sum float64
-			for _, logRatio := range logRatios {
-				sum += logRatio
-			}
-			mean := outcome{ratio: math.Exp(sum / float64(len(logRatios)))}
+			mean := geometricMean(logRatios)
 			name := fmt.Sprintf("**%s: geometric mean of %d**", r.family, len(logRatios))
 			line(name, "", "", "", fmt.Sprintf("%.2fx", mean.ratio), "", familyMean.text, verdict(familyMean, mean))
 			logRatios = nil

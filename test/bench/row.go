@@ -33,6 +33,8 @@ type figure struct {
 	target target
 	// family counts the figure into the geometric mean of that name.
 	family string
+	// brief shows only its ratio, on one line with the rest of its family.
+	brief bool
 }
 
 // A sample is one run's value, with the commands per second beside it if there is such a thing.
@@ -77,6 +79,7 @@ type traffic struct {
 	clients, pipeline int
 	duration          time.Duration
 	timed             string
+	resp3             bool
 }
 
 func splitCommands(text string) [][]string {

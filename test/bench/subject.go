@@ -125,9 +125,11 @@ func (s *subject) flush() error {
 }
 
 func (s *subject) spec(t traffic) load.Spec {
+	target := s.target
+	target.RESP3 = t.resp3
 	return load.Spec{
-		Server: s.target, Commands: splitCommands(t.commands), Clients: t.clients, Pipeline: t.pipeline, Timed: t.timed,
-		Duration: t.duration / time.Duration(min(s.settings.shrink, 20)),
+		Server: target, Commands: splitCommands(t.commands), Clients: t.clients, Pipeline: t.pipeline, Timed: t.timed,
+		Duration: t.duration * time.Duration(max(s.settings.stretch, 1)) / time.Duration(min(s.settings.shrink, 20)),
 	}
 }
 
