@@ -1,6 +1,7 @@
 package acl
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -19,15 +20,16 @@ type Registry struct {
 	mu          sync.RWMutex
 	users       map[string]*User
 	allChannels bool
-	passwords   []passwordHash // of the default user, from the settings
-	pinned      bool           // those passwords hold whatever a rule says
-	operator    *User          // not among users
-	reserved    []bool         // by command id, once there is an operator
+	passwords   []passwordHash   // of the default user, from the settings
+	pinned      bool             // those passwords hold whatever a rule says
+	open        bool             // clients act as the default user without them
+	internal    map[string]*User // the operator's and the members' accounts, which are not among users
+	reserved    []bool           // by command id, once there is an operator
 }
 
 // New returns a registry with only the default user, who needs no password and may do everything.
 func New(commands []Command) *Registry {
-	r := &Registry{table: newCommandTable(commands)}
+	r := &Registry{table: newCommandTable(commands), internal: map[string]*User{}}
 	r.defaultUser = r.newUser(DefaultName, r.defaultRules())
 	r.users = map[string]*User{DefaultName: r.defaultUser}
 	return r
@@ -55,7 +57,8 @@ func (r *Registry) publish(u *User, next *rules) {
 		next = next.withPasswords(r.passwords)
 	}
 	final := *next
-	if final.reserved = r.reserved; u == r.operator {
+	final.open = r.open && u == r.defaultUser
+	if final.reserved = r.reserved; u.internal {
 		final.reserved = nil
 	}
 	final.free = make([]bool, len(r.table.commands))
@@ -87,10 +90,7 @@ func (r *Registry) Users() []*User {
 // Authenticate returns the user if it is enabled and has that password, or else nil.
 func (r *Registry) Authenticate(name string, password []byte) *User {
 	r.mu.RLock()
-	u := r.users[name]
-	if name == OperatorName && r.operator != nil {
-		u = r.operator
-	}
+	u := cmp.Or(r.internal[name], r.users[name])
 	r.mu.RUnlock()
 	if u == nil || !u.accepts(password) {
 		return nil
@@ -132,8 +132,8 @@ func (r *Registry) checkName(name string) error {
 		return refusal("Usernames can't contain spaces or null characters")
 	case name == "":
 		return refusal("Usernames can't be empty")
-	case name == OperatorName && r.operator != nil:
-		return errOperator
+	case r.internal[name] != nil:
+		return errInternal(name)
 	}
 	return nil
 }
@@ -172,8 +172,10 @@ func (r *Registry) Delete(names ...string) (int, error) {
 	if slices.Contains(names, DefaultName) {
 		return 0, refusal("The 'default' user cannot be removed")
 	}
-	if r.operator != nil && slices.Contains(names, OperatorName) {
-		return 0, errOperator
+	for _, name := range names {
+		if r.internal[name] != nil {
+			return 0, errInternal(name)
+		}
 	}
 	before := len(r.users)
 	for _, name := range names {

@@ -20,7 +20,8 @@ type rules struct {
 	passwords    []passwordHash
 	selectors    []*selector // the first is the one outside parentheses
 
-	// Derived by Registry.publish, by command id.
+	// Derived by Registry.publish; the slices are by command id.
+	open     bool   // needs no login, though it has passwords
 	free     []bool // allowed with any arguments
 	reserved []bool // denied whatever the selectors say; nil for none
 }

@@ -18,7 +18,8 @@ type User struct {
 	name  string
 	table *commandTable
 
-	deleted atomic.Bool
+	internal bool
+	deleted  atomic.Bool
 }
 
 // Name returns the user's name.

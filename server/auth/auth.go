@@ -27,9 +27,25 @@ func Configure(ctx context.Context, users *acl.Registry, store *config.Store, lo
 	s := store.Current()
 	users.SetAllChannels(s.ACLPubSubDefault == config.AllChannels)
 	users.RequirePassword(s.RequirePass)
+	if s.MemberPassFile != "" && s.OperatorPassFile == "" {
+		return errors.New("member-pass-file needs operator-pass-file")
+	}
+	setMember := func(password string, others ...string) {
+		users.SetMember(password, others...)
+		if err := store.Update(func(next *config.Settings) { next.MemberPasswords = append([]string{password}, others...) }); err != nil {
+			log.Error("cannot log in to peers with the new password", "setting", "member-pass-file", "error", err)
+		}
+	}
+	limitSentinel := func(s *config.Settings) {
+		if s.Sentinel && s.MemberPassFile != "" {
+			users.LimitToDiscovery(!s.SentinelRequireAuth)
+		}
+	}
+	limitSentinel(s)
 	for _, file := range []*passwordFile{
 		{setting: "requirepass-file", path: s.Path(s.RequirePassFile), install: users.PinPasswords, log: log},
 		{setting: "operator-pass-file", path: s.Path(s.OperatorPassFile), install: users.SetOperator, log: log},
+		{setting: "member-pass-file", path: s.Path(s.MemberPassFile), install: setMember, log: log},
 	} {
 		if file.path == "" {
 			continue
@@ -52,6 +68,7 @@ func Configure(ctx context.Context, users *acl.Registry, store *config.Store, lo
 	// These cannot fail, and undoing one would not bring back the passwords that ACL SETUSER gave.
 	store.Notify(func(old, next *config.Settings) {
 		users.SetAllChannels(next.ACLPubSubDefault == config.AllChannels)
+		limitSentinel(next)
 		if next.RequirePass != old.RequirePass {
 			users.RequirePassword(next.RequirePass)
 		}

@@ -161,16 +161,12 @@ func (e *Engine) newSession(link Link) *Session {
 
 func (s *Session) logOut() {
 	s.User = s.engine.Users.Default()
-	s.Authenticated = s.User.NoPassword() && s.User.Enabled()
+	s.Authenticated = s.User.Open()
 }
 
 // NeedsAuth reports whether the client has to authenticate before it may do anything else.
 func (s *Session) NeedsAuth() bool {
-	if s.Authenticated {
-		return false
-	}
-	user := s.engine.Users.Default()
-	return !user.NoPassword() || !user.Enabled()
+	return !s.Authenticated && !s.engine.Users.Default().Open()
 }
 
 // Sessions returns the clients in the order in which they connected.

@@ -52,7 +52,7 @@ func TestDefaults(t *testing.T) {
 }
 
 func TestEveryFieldHasOneDeclaration(t *testing.T) {
-	const directives = 7 // File to unused
+	const directives = 8 // File to unused, and MemberPasswords
 	declared := 0
 	for _, d := range declare(Default()).all {
 		if d.section != "" {

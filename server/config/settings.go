@@ -36,6 +36,9 @@ type Settings struct {
 	RequirePass            string
 	RequirePassFile        string
 	OperatorPassFile       string
+	MemberPassFile         string
+	MemberPasswords        []string // what that file holds, and then what it held lately; no setting shows them
+	SentinelRequireAuth    bool
 	PassFileOverlap        time.Duration
 	ACLFile                string
 	ACLLogMaxLen           int

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"redkite.dev/redkite/server/acl"
+	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/dial"
 	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/resp"
@@ -58,9 +60,9 @@ func withoutArguments(reply string) string {
 // valkeyRelease is what a replica has to claim for Valkey to send it hash fields with deadlines.
 const valkeyRelease = "9.0.0"
 
-func (l *link) introduce() error {
-	s := l.node.settings()
-	if s.MasterAuth != "" {
+func (l *link) logIn(s *config.Settings) (err error) {
+	switch {
+	case s.MasterAuth != "":
 		login := []string{"AUTH", s.MasterAuth}
 		if s.MasterUser != "" {
 			login = []string{"AUTH", s.MasterUser, s.MasterAuth}
@@ -68,6 +70,21 @@ func (l *link) introduce() error {
 		if _, err := l.call(login...); err != nil {
 			return fmt.Errorf("%w; check masteruser and masterauth", err)
 		}
+	case s.MasterUser == "":
+		// A new password does not reach every member at once.
+		for _, password := range s.MemberPasswords {
+			if _, err = l.call("AUTH", acl.MemberName, password); err == nil {
+				break
+			}
+		}
+	}
+	return err
+}
+
+func (l *link) introduce() error {
+	s := l.node.settings()
+	if err := l.logIn(s); err != nil {
+		return err
 	}
 	options := [][]string{
 		{"REPLCONF", "listening-port", strconv.Itoa(cmp.Or(s.ReplicaAnnouncePort, dial.OwnPort(s)))},
