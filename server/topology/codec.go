@@ -11,9 +11,12 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// format is the first byte of all that is encoded. A release that adds a field raises it, and codes
-// the field only at the new format.
-const format = 1
+// The first byte of all that is encoded is its format: the oldest that can hold it. So a group that uses
+// nothing of a newer format works with the release before.
+const (
+	firstFormat   = 1
+	clusterFormat = 2
+)
 
 // MaxEncoded is the size of the largest message or state that is read.
 const MaxEncoded = 16 << 20
@@ -23,17 +26,28 @@ var errMalformed = errors.New("cut short or malformed")
 // A codec reads or writes, so that each type lists its fields once. Writing never stores to a field,
 // since records are shared. After an error, reading yields zeros.
 type codec struct {
-	reading bool
-	data    []byte
-	err     error
+	reading  bool
+	format   byte
+	outgrown bool // what is being written needs a newer format
+	data     []byte
+	err      error
 }
 
 type coded interface{ code(*codec) }
 
 func encode(v coded) []byte {
-	c := codec{data: append(make([]byte, 0, 128), format)}
-	v.code(&c)
+	c := codec{format: firstFormat, data: append(make([]byte, 0, 128), firstFormat)}
+	if v.code(&c); c.outgrown {
+		c = codec{format: clusterFormat, data: append(c.data[:0], clusterFormat)}
+		v.code(&c)
+	}
 	return c.data
+}
+
+// clustered reports whether the format has the fields that cluster mode added, and notes if they are in use.
+func (c *codec) clustered(used bool) bool {
+	c.outgrown = c.outgrown || used
+	return c.format >= clusterFormat
 }
 
 func decode(data []byte, what string, v coded) error {
@@ -43,10 +57,10 @@ func decode(data []byte, what string, v coded) error {
 		c.fail(errMalformed)
 	case len(data) > MaxEncoded:
 		c.fail(fmt.Errorf("over %d bytes", MaxEncoded))
-	case data[0] != format:
-		c.fail(fmt.Errorf("in format %d, and this release reads %d", data[0], format))
+	case data[0] < firstFormat || data[0] > clusterFormat:
+		c.fail(fmt.Errorf("in format %d, and this release reads up to %d", data[0], clusterFormat))
 	default:
-		c.data = data[1:]
+		c.format, c.data = data[0], data[1:]
 		v.code(&c)
 	}
 	if len(c.data) > 0 {

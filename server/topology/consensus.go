@@ -50,6 +50,7 @@ func (s recordStorage) Snapshot() (*raftpb.Snapshot, error) {
 func (v *Voter) startRaft(state voterState) error {
 	v.storage, v.index, v.term = raft.NewMemoryStorage(), state.Index, state.Term
 	v.adopt(state.Record)
+	v.charts.pruned = v.index
 	storage := recordStorage{v.storage, v}
 	snapshot, err := storage.Snapshot()
 	err = errors.Join(err, v.storage.ApplySnapshot(snapshot), v.storage.SetHardState(state.Hard), v.storage.Append(state.Entries))
@@ -174,6 +175,7 @@ func (v *Voter) store(ready raft.Ready) error {
 		}
 		v.index, v.term = snapshot.GetMetadata().GetIndex(), snapshot.GetMetadata().GetTerm()
 		v.adopt(record)
+		v.charts.pruned = v.index // a shard may have come and gone unseen
 	}
 	if !raft.IsEmptyHardState(ready.HardState) {
 		if err := v.storage.SetHardState(ready.HardState); err != nil {

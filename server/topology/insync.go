@@ -47,7 +47,11 @@ func (m *Member) fit(r *replica) bool {
 }
 
 func (m *Member) planResize() *resizing {
-	stays := func(r *replica) bool { return m.fit(r) && (r.seat.InSync || r.joining && r.held >= m.mark) }
+	s := m.state.Shard
+	stays := func(r *replica) bool {
+		informed := !s.Clustered || r.version >= s.Version // a rebuild may have only its word for the slots
+		return m.fit(r) && (r.seat.InSync || r.joining && r.held >= m.mark && informed)
+	}
 	changes, drops := false, false
 	for _, r := range m.lead.replicas {
 		if !r.seat.InSync {
@@ -65,7 +69,7 @@ func (m *Member) planResize() *resizing {
 			next.InSync = append(next.InSync, r.seat.ID)
 		}
 	}
-	if drops && m.state.Shard.Durability != Async {
+	if drops && s.Durability != Async {
 		next.syncTo = max(m.mark, m.lead.start)
 	}
 	return next

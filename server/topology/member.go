@@ -50,6 +50,8 @@ type Status struct {
 	ReadUntil time.Duration
 	// Sync asks for the log to be synced as soon as it is written.
 	Sync bool
+	// Move, unless 0, is the shard's open move, and lets a primary of either side begin its part in it.
+	Move MoveID
 }
 
 // Actions are carried out in the order of their fields, each finished before the next begins and all
@@ -88,6 +90,9 @@ type Member struct {
 	voterCount int
 	askAt      time.Duration
 
+	atlas               atlas
+	weighAt, announceAt time.Duration
+
 	wroteAt, syncedAt time.Duration // when the disk last kept up
 
 	stop      stopStage
@@ -97,6 +102,7 @@ type Member struct {
 type voterContact struct {
 	id ID
 	contact
+	absent []ID // whom it doubts
 }
 
 type stopStage uint8
@@ -127,6 +133,7 @@ func NewMember(config MemberConfig, saved []byte, at Moment) (*Member, error) {
 		return nil, fmt.Errorf("the state is that of member %x, or of another shard", m.state.ID)
 	}
 	m.state.Clean = m.state.Clean && m.state.CleanEnd == at.Log.End
+	m.removed = m.state.Deleted
 	return m, nil
 }
 
@@ -177,6 +184,14 @@ func (m *Member) Step(at Moment, msg Message) Actions {
 		m.report(msg.From)
 	case *update:
 		m.learn(body.Shard)
+	case *chart:
+		m.onChart(body)
+	case *absent:
+		m.onAbsent(msg.From, body)
+	case *deleted:
+		if s := m.state.Shard; s != nil && s.Version <= body.Floor {
+			m.dissolve()
+		}
 	case *beat:
 		m.relay(msg.From, body.Version)
 		m.onBeat(msg.From, body)
@@ -215,6 +230,9 @@ func (m *Member) finish() Actions {
 	if m.seated && !m.hearsMajority() && m.clock.due(&m.askAt, pingEvery) {
 		m.report(Seeds) // a rebuilt group may not know of this member
 	}
+	if m.clustered() {
+		m.runCluster()
+	}
 	m.runStop()
 	if m.dirty {
 		m.out.Save, m.dirty = seal(&m.state), false
@@ -234,6 +252,9 @@ func (m *Member) status() Status {
 	case m.lead != nil:
 		status.Role, status.Epoch = Primary, m.state.Shard.Epoch
 		status.Writable, status.ReadUntil, status.Sync = m.writable(), m.readUntil(), m.mustSync()
+		if move := m.lead.moving; move != nil && move.known {
+			status.Move = move.id
+		}
 	case m.follow != nil:
 		status.Role, status.Epoch, status.Sync = Replica, m.state.Shard.Epoch, m.state.Shard.Durability == Strict
 	}
@@ -265,19 +286,39 @@ func (m *Member) admit(msg Message) bool {
 		m.send(msg.From, &bound{})
 		return false
 	}
+	if s := m.state.Shard; s != nil && (s.Clustered || len(s.deeds) > 0) && m.state.Recalls == nil {
+		m.state.Recalls = s
+	}
 	m.state.Group, m.state.Shard, m.dirty = msg.Group, nil, true
-	m.seated, m.voters = false, nil
+	m.seated, m.voters, m.atlas = false, nil, atlas{}
 	m.resign()
 	return true
 }
 
 func (m *Member) resign() { m.lead, m.follow = nil, nil }
 
+// dissolve ends the membership of a shard that was deleted, for this start and any later.
+func (m *Member) dissolve() {
+	m.dirty = m.dirty || !m.state.Deleted
+	m.state.Deleted, m.removed, m.seated = true, true, false
+	m.resign()
+}
+
+func (m *Member) absentFor(voter ID) []ID {
+	for _, v := range m.voters {
+		if v.id == voter {
+			return v.absent
+		}
+	}
+	return nil
+}
+
 func (m *Member) heardVoter(id ID, count int) {
+	heard := voterContact{id, contact{heard: m.clock.awake}, m.absentFor(id)}
 	m.voters = slices.DeleteFunc(m.voters, func(v voterContact) bool {
 		return v.id == id || v.down(&m.clock, m.downAfter())
 	})
-	m.voters, m.voterCount = append(m.voters, voterContact{id, contact{heard: m.clock.awake}}), count
+	m.voters, m.voterCount = append(m.voters, heard), count
 }
 
 func (m *Member) hearsMajority() bool {
@@ -304,11 +345,18 @@ func (m *Member) report(voter ID) {
 	if m.seated {
 		r.Run = m.config.Run
 	}
+	if m.clustered() {
+		r.Charted, r.Absent = m.atlas.revision, digest(m.absentFor(voter))
+	}
 	m.send(voter, r)
 }
 
 func (m *Member) propose(change Change) {
-	p := &proposal{Entry{m.config.Shard, m.state.Shard.Version, change}}
+	m.submit(Entry{m.config.Shard, m.state.Shard.Version, change})
+}
+
+func (m *Member) submit(e Entry) {
+	p := &proposal{e}
 	for _, v := range m.voters {
 		m.send(v.id, p)
 	}
@@ -317,11 +365,17 @@ func (m *Member) propose(change Change) {
 func (m *Member) askForSeat() {
 	m.report(Seeds)
 	if m.state.Shard == nil {
+		if old := m.state.Recalls; old != nil {
+			m.submit(Entry{Shard: m.config.Shard, Change: &restore{old}})
+		}
 		return
 	}
 	r := &register{
 		Member: m.config.ID, Profile: m.config.Profile, Run: m.config.Run,
-		Blank: m.state.Started == 0 && m.log.End == 0, Knew: m.state.Knew,
+		Blank: m.state.Started == 0 && m.log.End == 0, Knew: m.state.Knew, Recalls: m.state.Recalls,
+	}
+	if !m.clustered() {
+		r.Card = Card{}
 	}
 	if m.state.Clean {
 		r.Clean = m.state.Started
@@ -341,7 +395,11 @@ func (m *Member) learn(s *Shard) {
 	if s == nil || s.ID != m.config.Shard || old != nil && s.Version <= old.Version {
 		return
 	}
-	m.state.Shard, m.dirty, m.askAt = s, true, 0
+	if m.state.Deleted || old != nil && s.base != old.base {
+		m.dissolve() // another shard has been made with the id
+		return
+	}
+	m.state.Shard, m.dirty, m.askAt, m.announceAt, m.atlas.drawn = s, true, 0, 0, nil
 	seat := s.Seat(m.config.ID)
 	if m.removed || seat == nil || seat.Retired || seat.Run != m.config.Run {
 		m.removed = m.removed || m.seated || seat != nil && seat.Retired
@@ -351,7 +409,7 @@ func (m *Member) learn(s *Shard) {
 	}
 	if !m.seated {
 		m.seated, m.grantEpoch = true, s.Epoch
-		m.state.Started, m.state.Clean = seat.Started, false
+		m.state.Started, m.state.Clean, m.state.Recalls = seat.Started, false, nil
 	}
 	m.state.Knew = s.seats(func(seat *Seat) bool { return !seat.Retired })
 	if old == nil || s.Epoch != old.Epoch || s.Primary != old.Primary {
@@ -359,6 +417,8 @@ func (m *Member) learn(s *Shard) {
 	}
 	if s.Primary == m.config.ID {
 		m.leadUnder(s)
+	} else if m.follow != nil && s.Clustered {
+		m.acknowledge() // a move, or its own admission, may be waiting for it to have this version
 	}
 }
 

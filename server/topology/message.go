@@ -31,7 +31,28 @@ type report struct {
 	Run      uint64
 	Position Position
 	Stopping bool
+
+	Charted uint64 // the revision of its map
+	Absent  uint64 // the digest of those whom it knows this voter to doubt
 }
+
+// chart brings a map from any revision that is at least Since up to Revision.
+type chart struct {
+	Since, Revision uint64
+	Peers           []Peer
+	Shards          []*Shard // those that may have changed
+	Prunes          bool     // some may have been deleted, and only Kept remain
+	Kept            []ShardID
+}
+
+// absent lists the members of a clustered group that a voter doubts, in order.
+type absent struct{ Members []ID }
+
+// deleted tells a member that the record lacks its shard. That is news only of a version up to Floor.
+type deleted struct{ Floor Version }
+
+// eviction asks the Raft leader to remove a voter.
+type eviction struct{ Voter ID }
 
 // update passes a newer record to a member of the same shard.
 type update struct{ Shard *Shard }

@@ -25,35 +25,51 @@ func (v *Voter) order(now time.Duration, give func() error) (VoterActions, error
 	return v.finish(), err
 }
 
-// Propose orders a Create, a Configure or a Retire.
+// Propose orders a Change, on the Raft leader.
 func (v *Voter) Propose(now time.Duration, e Entry) (VoterActions, error) {
 	return v.order(now, func() error { return v.propose(e) })
 }
 
-// Submit is Propose on any voter, for a shard that exists: a follower passes the entry to its leader.
+// Submit is Propose on any voter: a follower checks the entry against its own record, and passes it on.
 func (v *Voter) Submit(now time.Duration, e Entry) (VoterActions, error) {
-	return v.order(now, func() error {
-		if v.leader == 0 || v.leads() {
-			return v.propose(e)
-		}
+	return v.order(now, func() error { return v.submit(e) })
+}
+
+func (v *Voter) follows() bool { return v.leader != 0 && !v.leads() }
+
+func (v *Voter) submit(e Entry) error {
+	if !v.follows() {
+		return v.propose(e)
+	}
+	err := v.record.Check(e)
+	if err == nil {
 		v.send(v.leader, &proposal{e})
-		return nil
-	})
+	}
+	return err
 }
 
 func (v *Voter) propose(e Entry) error {
 	if err := v.mayPropose(); err != nil {
 		return err
 	}
-	if _, err := v.record.apply(e); err != nil {
+	if err := v.record.Check(e); err != nil {
 		return err
 	}
 	return v.raft.Propose(encode(&e))
 }
 
-// RemoveVoter orders a voter or a learner out of the group.
+// RemoveVoter orders a voter or a learner out of the group. Any voter takes this order.
 func (v *Voter) RemoveVoter(now time.Duration, id ID) (VoterActions, error) {
-	return v.order(now, func() error { return v.changePeer(raftpb.ConfChangeRemoveNode, Peer{ID: id}) })
+	return v.order(now, func() error {
+		if !v.follows() {
+			return v.changePeer(raftpb.ConfChangeRemoveNode, Peer{ID: id})
+		}
+		_, err := v.record.withPeer(raftpb.ConfChangeRemoveNode, Peer{ID: id})
+		if err == nil {
+			v.send(v.leader, &eviction{id})
+		}
+		return err
+	})
 }
 
 // Switchover orders a shard's primary to hand over to a replica, or with 0 to the best. Any voter
@@ -75,7 +91,8 @@ func (v *Voter) Switchover(now time.Duration, shard ShardID, to ID) (VoterAction
 }
 
 // Force promotes a member that the group would not choose by itself: one of priority 0, or any member
-// once all of the in-sync set are back empty or retired. Only the second can lose writes.
+// once all of the in-sync set are back empty or retired. Only the second can lose writes. Any voter
+// takes this order.
 func (v *Voter) Force(now time.Duration, shard ShardID, member ID) (VoterActions, error) {
 	return v.order(now, func() error {
 		s := v.record.Shard(shard)
@@ -86,7 +103,7 @@ func (v *Voter) Force(now time.Duration, shard ShardID, member ID) (VoterActions
 		if !s.abandoned() && !slices.ContainsFunc(able, func(c candidate) bool { return c.ID == member }) {
 			return fmt.Errorf("%x is down, leads already, or may lack writes that one of %x holds", member, s.InSync())
 		}
-		return v.propose(Entry{shard, s.Version, &promote{member, Forced}})
+		return v.submit(Entry{shard, s.Version, &promote{member, Forced}})
 	})
 }
 
@@ -98,5 +115,14 @@ func (v *Voter) Awaited(shard ShardID) []ID {
 		return nil
 	}
 	_, awaited := eligible(s, v.roll(s))
-	return awaited
+	others, _ := v.record.unheard(s)
+	return append(awaited, others...)
+}
+
+// Position returns how far a member was last heard to have come.
+func (v *Voter) Position(member ID) Position {
+	if w := v.members[member]; w != nil && w.report != nil {
+		return w.report.Position
+	}
+	return Position{}
 }

@@ -15,6 +15,8 @@ type leadership struct {
 	// At most one of these is proposed at any version, and a proposal is never withdrawn.
 	resizing *resizing
 	handover *handover
+
+	moving *moving
 }
 
 // replica is what a primary knows of one process of another member.
@@ -23,6 +25,7 @@ type replica struct {
 	contact
 	answered bool
 	stopping bool
+	version  Version // the latest that it has saved
 	held     int64
 	lease    time.Duration
 	toldMark int64
@@ -75,6 +78,7 @@ func (m *Member) leadUnder(s *Shard) {
 		replicas = append(replicas, r)
 	}
 	l.replicas, l.resizing, l.beatAt = replicas, nil, 0
+	l.noteMove(s)
 	if l.handover != nil {
 		l.handover.proposed = nil
 	}
@@ -88,7 +92,7 @@ func (m *Member) onAck(from ID, a *ack) {
 	r.contact, r.answered = contact{heard: m.clock.awake}, true
 	r.stopping = r.stopping || a.Stopping
 	r.held = max(r.held, m.state.Shard.Durability.held(a.Written, a.Synced))
-	r.lease = max(r.lease, a.Lease)
+	r.lease, r.version = max(r.lease, a.Lease), max(r.version, a.Version)
 }
 
 func (m *Member) runPrimary() {
@@ -99,6 +103,7 @@ func (m *Member) runPrimary() {
 		m.runHandover()
 		m.runResize()
 	}
+	m.runMove()
 	// A primary that is about to be replaced for its disk lets its lease run out meanwhile.
 	beating := m.diskStalled() <= s.DownAfter && m.clock.due(&l.beatAt, beatEvery)
 	for _, r := range l.replicas {

@@ -2,6 +2,9 @@ package topology
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -67,6 +70,14 @@ type Profile struct {
 	Machine   string
 	Priority  uint32 // the lowest leads first, and 0 only by order
 	Ephemeral bool   // it has no volume
+	Card      Card   // recorded only while the shard is clustered
+}
+
+// Card is what a member announces to a cluster's clients. What is zero is to be taken from its Address.
+type Card struct {
+	Node                   string // 40 hex digits; see Seat.NodeID
+	IP, Hostname, Nickname string
+	Port, TLSPort, BusPort int
 }
 
 // Seat is a member's place in a shard.
@@ -83,6 +94,15 @@ type Seat struct {
 	Retired bool // it is gone for good, and goes from the record when the primary drops it
 }
 
+// NodeID returns the 40 hex digits by which a cluster's clients know the member.
+func (s *Seat) NodeID() string {
+	if s.Card.Node != "" {
+		return s.Card.Node
+	}
+	sum := sha256.Sum256(binary.BigEndian.AppendUint64(nil, uint64(s.ID)))
+	return hex.EncodeToString(sum[:20])
+}
+
 func (s *Seat) trusted() bool { return s.InSync && !s.Suspect && !s.Retired }
 
 // Settings are what the user chooses for a shard.
@@ -91,6 +111,7 @@ type Settings struct {
 	Durability Durability
 	Quorum     uint32        // the voters that must doubt a primary; 0 means a majority
 	DownAfter  time.Duration // the silence that is taken for failure
+	Clustered  bool          // its members speak Redis Cluster, and serve only its Slots
 }
 
 // Shard is the agreed state of one primary and its replicas. It is never changed once it is shared.
@@ -104,6 +125,12 @@ type Shard struct {
 	Failed   ID     // the primary that this one replaced, if it was found down
 	Released Epoch  // leases of this epoch and those before were handed back
 	Seats    []Seat // in order of ID
+	Slots    Slots  // none unless it is clustered
+	Move     *Move  // nil unless one is open
+
+	base     uint32 // where its versions and epochs began, in this generation
+	deeds    []deed
+	lastMove MoveID // the latest that is over
 }
 
 // Seat returns a member's seat, or nil.
@@ -132,7 +159,7 @@ func (s *Shard) seats(match func(*Seat) bool) (ids []ID) {
 }
 
 // unopened reports whether the shard has had no primary in this generation.
-func (s *Shard) unopened() bool { return uint32(s.Epoch) == 0 }
+func (s *Shard) unopened() bool { return uint32(s.Epoch) == s.base }
 
 // fresh reports whether the shard has never had a primary.
 func (s *Shard) fresh() bool { return s.unopened() && s.Cause != Rebuild }
@@ -169,6 +196,8 @@ func (s *Shard) validate() error {
 		return errors.New("the in-sync set is empty")
 	case s.Primary != 0 && (primary == nil || !primary.trusted()):
 		return errors.New("the primary is not in sync")
+	case s.Move != nil && (s.Move.From == s.Move.To || s.Move.From != s.ID && s.Move.To != s.ID):
+		return errors.New("the move is not between this shard and another")
 	}
 	var last ID
 	for _, seat := range s.Seats {
@@ -192,6 +221,9 @@ type Record struct {
 	Group  Group
 	Peers  []Peer
 	Shards []*Shard // in order of ID
+
+	serial Serial  // the last that was given out
+	floor  Version // the highest of any shard that was deleted
 }
 
 func (r *Record) find(id ShardID) (int, bool) {
@@ -204,6 +236,15 @@ func (r *Record) Shard(id ShardID) *Shard {
 		return r.Shards[at]
 	}
 	return nil
+}
+
+// put adds or replaces a shard in a list that is not shared yet.
+func (r *Record) put(s *Shard) {
+	if at, exists := r.find(s.ID); exists {
+		r.Shards[at] = s
+	} else {
+		r.Shards = slices.Insert(r.Shards, at, s)
+	}
 }
 
 func (r *Record) peer(id ID) int {
@@ -224,27 +265,7 @@ func (r *Record) voters() (n int) {
 	return n
 }
 
-// Rebuilt returns the record with which to Found the next generation when a majority of voters is lost
-// for good. r may be out of date, and may be put together from the shards that members hold, but its
-// generation must be the highest yet. Each shard stays closed until all its members have answered or
-// are retired.
-func (r Record) Rebuilt() Record {
-	next := Record{Group: Group{ID: r.Group.ID, Generation: r.Group.Generation + 1}}
-	for _, old := range r.Shards {
-		s := next.newShard(old.ID)
-		s.Settings = old.Settings
-		if !old.fresh() {
-			s.Cause = Rebuild
-		}
-		for _, seat := range old.Seats {
-			s.add(Seat{ID: seat.ID, Profile: seat.Profile, InSync: true, Suspect: true, Retired: seat.Retired})
-		}
-		next.Shards = append(next.Shards, s)
-	}
-	return next
-}
-
 func (r *Record) newShard(id ShardID) *Shard {
-	first := uint64(r.Group.Generation) << generationShift
-	return &Shard{ID: id, Version: Version(first), Epoch: Epoch(first)}
+	first := max(Version(r.Group.Generation)<<generationShift, r.floor)
+	return &Shard{ID: id, Version: first, Epoch: Epoch(first), base: uint32(first)}
 }

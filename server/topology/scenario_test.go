@@ -332,8 +332,8 @@ func TestRefusedOrders(t *testing.T) {
 		"the shard has changed":                               {0, shard.record.Version - 1, retire.Change},
 		"63 is not a member":                                  {0, shard.record.Version, &Retire{0x63}},
 		"the in-sync set is empty":                            {1, 0, &Create{Settings: settings}},
-		"4 is a member of shard 0":                            {1, 0, &Create{settings, []ID{4}}},
-		"member ids must be distinct, in order and not 0":     {1, 0, &Create{settings, []ID{0}}},
+		"4 is a member of shard 0":                            {1, 0, &Create{settings, []ID{4}, nil}},
+		"member ids must be distinct, in order and not 0":     {1, 0, &Create{settings, []ID{0}, nil}},
 		"down-after is 0s, and must be from 500ms to 24h0m0s": {0, shard.record.Version, &Configure{}},
 	} {
 		if a, err := leader.logic.Propose(leader.clock(), entry); err == nil || err.Error() != want || a.Save != nil {

@@ -71,6 +71,7 @@ type Voter struct {
 	shards  map[ShardID]*shardWatch
 	doubted []reign
 	pingAt  time.Duration
+	charts  charts
 }
 
 // Found returns the state of the first voter of a group: a new one, whose record has only its Group,
@@ -132,6 +133,7 @@ func (v *Voter) Tick(now time.Duration) VoterActions {
 	if pinging && len(v.doubted) > 0 {
 		v.shareDoubts()
 	}
+	v.pushChart()
 	return v.finish()
 }
 
@@ -147,7 +149,7 @@ func (v *Voter) Step(now time.Duration, msg Message) VoterActions {
 			v.out.Events = append(v.out.Events, Event{Kind: BoundToOther, Member: msg.From, Group: msg.Group})
 		case *report:
 			s := v.record.Shard(body.Shard)
-			if s != nil && (msg.Group == Group{} || msg.Group.ID == own.ID && msg.Group.Generation < own.Generation) {
+			if s != nil && msg.Group == (Group{}) || msg.Group.ID == own.ID && msg.Group.Generation < own.Generation {
 				v.ping(msg.From, s)
 			}
 		}
@@ -168,6 +170,8 @@ func (v *Voter) Step(now time.Duration, msg Message) VoterActions {
 		v.onDoubts(msg.From, body)
 	case *proposal:
 		v.offer(body.Entry)
+	case *eviction:
+		_ = v.changePeer(raftpb.ConfChangeRemoveNode, Peer{ID: body.Voter}) // the order is given until it shows
 	}
 	return v.finish()
 }

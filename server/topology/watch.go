@@ -20,6 +20,8 @@ type shardWatch struct {
 	since    time.Duration
 	odown    ID // the primary that a quorum doubts
 
+	changed uint64 // the revision of its last change, or a later one
+
 	offered Version // of the last entry that this voter proposed
 	offerAt time.Duration
 }
@@ -33,7 +35,8 @@ func (v *Voter) Down(member ID) bool {
 // adopt moves to a newer record, and tells the members of each shard that changed.
 func (v *Voter) adopt(record Record) {
 	old := v.record
-	v.record = record
+	v.record, v.charts.revision = record, v.index
+	v.forgetDeleted(old)
 	for _, p := range record.Peers {
 		if v.peers[p.ID] == nil {
 			v.peers[p.ID] = &peerWatch{contact: contact{heard: v.clock.awake}}
@@ -45,12 +48,13 @@ func (v *Voter) adopt(record Record) {
 		if before != nil && before.Version == s.Version {
 			continue
 		}
-		if before == nil {
+		if v.shards[s.ID] == nil {
 			v.shards[s.ID], before = &shardWatch{}, s
 		}
+		v.shards[s.ID].changed = v.index
 		for _, seat := range before.Seats {
 			if w := v.members[seat.ID]; w != nil && w.shard == s.ID && s.Seat(seat.ID) == nil {
-				delete(v.members, seat.ID)
+				v.forget(seat.ID)
 				v.ping(seat.ID, s)
 			}
 		}
@@ -61,9 +65,30 @@ func (v *Voter) adopt(record Record) {
 		}
 		if s.Epoch != before.Epoch && s.Primary != 0 {
 			v.shards[s.ID].troubled = false
+			v.members[s.Primary].contact = contact{heard: v.clock.awake} // only silence as a primary counts against one
 			v.event(Promoted, s, s.Primary)
 		}
 		v.pingAll(s, s)
+	}
+}
+
+func (v *Voter) forget(member ID) {
+	delete(v.members, member)
+	v.charts.setAbsent(member, false)
+}
+
+func (v *Voter) forgetDeleted(old Record) {
+	for _, s := range old.Shards {
+		if now := v.record.Shard(s.ID); now != nil && now.base == s.base {
+			continue
+		}
+		v.charts.pruned = v.index
+		v.setDoubt(reign{Shard: s.ID}, false)
+		delete(v.shards, s.ID)
+		for _, seat := range s.Seats {
+			v.forget(seat.ID)
+			v.send(seat.ID, &deleted{s.Version})
+		}
 	}
 }
 
@@ -86,10 +111,18 @@ func (v *Voter) pingAll(s, news *Shard) {
 func (v *Voter) onReport(from ID, r *report, unasked bool) {
 	s := v.record.Shard(r.Shard)
 	if s == nil {
+		if r.Version == 0 && unasked {
+			v.ping(from, nil) // it may have a shard to restore
+		} else if r.Version != 0 && r.Version <= v.record.floor {
+			v.send(from, &deleted{v.record.floor})
+		}
 		return
 	}
 	if r.Version < s.Version || unasked {
 		v.ping(from, s)
+	}
+	if s.Clustered && !unasked {
+		v.brief(from, r)
 	}
 	// A process that the record does not name is no sign of life from the one that it does.
 	if seat := s.Seat(from); seat != nil && r.Run != 0 && (r.Run == seat.Run || r.Version > s.Version) {
@@ -133,9 +166,11 @@ func (v *Voter) review(s *Shard) {
 		w := v.members[s.Seats[i].ID]
 		if down := w.down(&v.clock, s.DownAfter); down && !w.sdown {
 			w.sdown = true
+			v.charts.setAbsent(s.Seats[i].ID, true)
 			v.event(SubjectivelyDown, s, s.Seats[i].ID)
 		} else if !down && w.sdown {
 			w.sdown = false
+			v.charts.setAbsent(s.Seats[i].ID, false)
 			v.event(SubjectivelyUp, s, s.Seats[i].ID)
 		}
 	}
@@ -226,10 +261,10 @@ func (v *Voter) elect(s *Shard) {
 // win a version, so others are held back while one is under way.
 func (v *Voter) offer(e Entry) {
 	w := v.shards[e.Shard]
-	if w == nil || w.offered == e.Version && v.clock.awake < w.offerAt {
+	if w != nil && w.offered == e.Version && v.clock.awake < w.offerAt {
 		return
 	}
-	if v.propose(e) == nil {
+	if v.propose(e) == nil && w != nil {
 		w.offered, w.offerAt = e.Version, v.clock.awake+beatEvery
 	}
 }

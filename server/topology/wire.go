@@ -11,12 +11,17 @@ var (
 	changeKinds = []reflect.Type{
 		reflect.TypeFor[*Create](), reflect.TypeFor[*Retire](), reflect.TypeFor[*register](),
 		reflect.TypeFor[*resize](), reflect.TypeFor[*promote](), reflect.TypeFor[*Configure](),
+		reflect.TypeFor[*Assign](), reflect.TypeFor[*Unassign](), reflect.TypeFor[*BeginMove](),
+		reflect.TypeFor[*commitMove](), reflect.TypeFor[*AbortMove](), reflect.TypeFor[*Delete](),
+		reflect.TypeFor[*announce](), reflect.TypeFor[*restore](),
 	}
 	bodyKinds = []reflect.Type{
 		reflect.TypeFor[*ping](), reflect.TypeFor[*report](), reflect.TypeFor[*update](),
 		reflect.TypeFor[*proposal](), reflect.TypeFor[*beat](), reflect.TypeFor[*ack](),
 		reflect.TypeFor[*switchover](), reflect.TypeFor[*bound](), reflect.TypeFor[*doubts](),
 		reflect.TypeFor[*enlist](), reflect.TypeFor[*consensus](), reflect.TypeFor[*dismissal](),
+		reflect.TypeFor[*chart](), reflect.TypeFor[*absent](), reflect.TypeFor[*deleted](),
+		reflect.TypeFor[*eviction](),
 	}
 )
 
@@ -52,6 +57,9 @@ func (p *Profile) code(c *codec) {
 	c.text(&p.Machine)
 	number(c, &p.Priority)
 	c.flags(&p.Ephemeral)
+	if c.clustered(p.Card != Card{}) {
+		p.Card.code(c)
+	}
 }
 
 func (s *Seat) code(c *codec) {
@@ -67,6 +75,9 @@ func (s *Settings) code(c *codec) {
 	number(c, &s.Durability)
 	number(c, &s.Quorum)
 	number(c, &s.DownAfter)
+	if c.clustered(s.Clustered) {
+		c.flags(&s.Clustered)
+	}
 }
 
 func codeShard(shard **Shard, c *codec) {
@@ -83,6 +94,9 @@ func codeShard(shard **Shard, c *codec) {
 	number(c, &s.Failed)
 	number(c, &s.Released)
 	list(c, &s.Seats, (*Seat).code)
+	if c.clustered(s.base != 0 || len(s.deeds) > 0 || s.Move != nil || s.lastMove != 0) {
+		codeOwnership(s, c)
+	}
 	if c.reading {
 		c.fail(s.validate())
 	}
@@ -114,6 +128,10 @@ func (r *Record) code(c *codec) {
 	for i := 1; i < len(r.Shards); i++ {
 		c.require(r.Shards[i-1].ID < r.Shards[i].ID, "shards out of order")
 	}
+	if c.clustered(r.serial != 0 || r.floor != 0) {
+		number(c, &r.serial)
+		number(c, &r.floor)
+	}
 }
 
 func (p *Position) code(c *codec) {
@@ -139,6 +157,9 @@ func (e *Entry) code(c *codec) {
 func (e *Create) code(c *codec) {
 	e.Settings.code(c)
 	codeIDs(&e.Founders, c)
+	if c.clustered(len(e.Slots) > 0) {
+		e.Slots.code(c)
+	}
 }
 
 func (e *Retire) code(c *codec) { number(c, &e.Member) }
@@ -150,6 +171,9 @@ func (e *register) code(c *codec) {
 	number(c, &e.Clean)
 	c.flags(&e.Blank)
 	codeIDs(&e.Knew, c)
+	if c.clustered(e.Recalls != nil) {
+		codeOptionalShard(&e.Recalls, c)
+	}
 }
 
 func (e *resize) code(c *codec) { codeIDs(&e.InSync, c) }
@@ -177,6 +201,10 @@ func (m *report) code(c *codec) {
 	number(c, &m.Run)
 	m.Position.code(c)
 	c.flags(&m.Stopping)
+	if c.clustered(m.Charted != 0 || m.Absent != 0) {
+		number(c, &m.Charted)
+		number(c, &m.Absent)
+	}
 }
 
 func (m *update) code(c *codec)   { codeShard(&m.Shard, c) }
@@ -227,6 +255,8 @@ type memberState struct {
 	Clean    bool    // it stopped with its log synced, at CleanEnd
 	CleanEnd int64
 	History  History
+	Recalls  *Shard // its last record of an earlier generation, if that told of slots, until it has a seat in this one
+	Deleted  bool   // its shard is no more
 }
 
 func (s *memberState) code(c *codec) {
@@ -238,6 +268,10 @@ func (s *memberState) code(c *codec) {
 	c.flags(&s.Clean)
 	number(c, &s.CleanEnd)
 	s.History.code(c)
+	if c.clustered(s.Recalls != nil || s.Deleted) {
+		codeOptionalShard(&s.Recalls, c)
+		c.flags(&s.Deleted)
+	}
 }
 
 // voterState is all that a voter keeps: the record as of one Raft index, and the log after it.
