@@ -55,7 +55,7 @@ func (c *Call) Float(arg int) (float64, error) {
 // DB parses the number of a database.
 func (c *Call) DB(arg int) (int, error) {
 	n, err := c.IntIn(arg, math.MinInt32, math.MaxInt32, "")
-	if err == nil && (n < 0 || int(n) >= c.Tx.Keyspace().Databases()) {
+	if err == nil && (n < 0 || int(n) >= c.Tx.Keyspace().Databases() || n > 0 && c.Clustered()) {
 		return 0, ErrBadDB
 	}
 	return int(n), err

@@ -25,6 +25,8 @@ type batch struct {
 	keys     []keyspace.Key
 	members  []keyspace.Member
 	keyArgs  []KeyArg
+	slots    []int
+	routes   *routes // by which the request was admitted
 
 	prefetcher  keyspace.Prefetcher
 	clock       clock

@@ -129,8 +129,8 @@ func retain(args [][]byte, keys []keyspace.Key) ([][]byte, []keyspace.Key) {
 
 // retry runs in the goroutine of whoever made a key ready, and so leaves the session as it is.
 func (s *Session) retry(b *block, c *Call) (done bool) {
-	if writes, _ := s.engine.Paused(); writes && b.spec.Flags&Write != 0 {
-		return false // until Resume
+	if writes, _ := s.engine.Paused(); writes && b.spec.Flags&Write != 0 || s.engine.routes.Load().holds(c.keys) {
+		return false // until Resume or HoldSlots
 	}
 	c.Reply = &resp.Writer{RESP3: s.Mailbox.RESP3()}
 	counter, err := s.engine.counter(c.Tx, b.spec), c.Refusal(c.Spec.Flags)

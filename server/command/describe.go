@@ -88,7 +88,7 @@ func (s *Session) flagLetters(link LinkStatus, tracking string) (letters string)
 	}{
 		{s.Monitor, "O"}, {s.Role == Replica, "S"}, {s.Role == Primary, "M"}, {s.Subscriber.Any(), "P"},
 		{s.transaction != nil, "x"}, {s.Blocked(), "b"}, {true, tracking}, {s.watch.Spoiled(), "d"},
-		{s.Closing() && s.hijack == nil, "c"}, {link.Unix, "U"}, {s.NoEvict, "e"}, {s.NoTouch(), "T"},
+		{s.Closing() && s.hijack == nil, "c"}, {link.Unix, "U"}, {s.ReadsStale, "r"}, {s.NoEvict, "e"}, {s.NoTouch(), "T"},
 	} {
 		if flag.set {
 			letters += flag.letters

@@ -93,6 +93,11 @@ func (b *batch) admit(r *request) (Flag, error) {
 			return flags, resp.Error("NOPERM " + denial.Error())
 		}
 	}
+	if b.routes = s.engine.routes.Load(); b.routes != nil {
+		if err := b.route(b.routes, r, flags); err != nil {
+			return flags, err
+		}
+	}
 	busy := s.access.Busy()
 	if b.outOfMemory = !busy && !s.access.Tx().MakeRoom(); b.outOfMemory && ofAny&DenyOOM != 0 {
 		return flags, ErrOOM
@@ -176,7 +181,9 @@ func (b *batch) reject(r *request, err error) {
 		s.Tracking.Rejected()
 	}
 	if r.spec != nil && r.spec.Name == "exec" {
-		err = resp.Error("EXECABORT Transaction discarded because of: " + string(withoutDefaultCode(resp.AsError(err))))
+		if !isRedirection(err) {
+			err = resp.Error("EXECABORT Transaction discarded because of: " + string(withoutDefaultCode(resp.AsError(err))))
+		}
 		s.discard()
 	}
 	b.fail(nil, err)
@@ -227,7 +234,7 @@ func (b *batch) execute(r *request, flags Flag) error {
 		s.access.AwaitIdle()
 		return b.execute(r, flags)
 	}
-	if err := b.readmit(flags); err != nil {
+	if err := b.readmit(r, flags); err != nil {
 		s.access.Unlock()
 		return err
 	}

@@ -36,6 +36,7 @@ type Engine struct {
 	restrictions atomic.Pointer[restrictions] // nil while there are none
 	taps         atomic.Pointer[[]Tap]        // nil while there are none
 	guard        atomic.Pointer[Guard]        // nil outside a group
+	routes       atomic.Pointer[routes]       // nil outside a cluster
 	mu           sync.Mutex                   // for changing restrictions and taps
 	busyError    error
 }

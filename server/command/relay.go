@@ -39,9 +39,14 @@ func (s *Session) pass(request []byte) {
 }
 
 // readmit returns why a command that was admitted may no longer run. Getting its locks can mean dropping
-// the outer one, and meanwhile the client may be killed, a pause begin, or the server's role change.
-func (b *batch) readmit(flags Flag) error {
+// the outer one, and meanwhile the client may be killed, a pause begin, a slot leave, or the server's role change.
+func (b *batch) readmit(request *request, flags Flag) error {
 	s := b.session
+	if rt := s.engine.routes.Load(); rt != nil && s.Role != Primary && rt != b.routes {
+		if err := b.route(rt, request, flags); err != nil {
+			return err
+		}
+	}
 	switch r := s.engine.restrictions.Load(); {
 	case s.Closing():
 		return ErrDismissed

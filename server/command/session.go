@@ -83,6 +83,7 @@ type Session struct {
 	ReplyMode     ReplyMode
 	NoEvict       bool
 	Monitor       bool
+	ReadsStale    bool // it has sent READONLY
 	Tracking      Tracking
 	Subscriber    pubsub.Subscriber
 	Mailbox       mailbox.Mailbox
@@ -278,7 +279,7 @@ func (c *Call) Reset() {
 	s.logOut()
 	c.Select(0)
 	c.SetNoTouch(false)
-	s.Name, s.ReplyMode, s.NoEvict = "", ReplyOn, false
+	s.Name, s.ReplyMode, s.NoEvict, s.ReadsStale = "", ReplyOn, false, false
 }
 
 // Close ends the session, from its own goroutine.

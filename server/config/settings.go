@@ -191,6 +191,9 @@ func (s *Settings) Mode() string {
 	if s.Sentinel {
 		return "sentinel"
 	}
+	if s.ClusterEnabled {
+		return "cluster"
+	}
 	return "standalone"
 }
 

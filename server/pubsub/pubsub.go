@@ -103,6 +103,22 @@ func (b *Broker) Unsubscribe(s *Subscriber, kind Kind, name string) {
 	s.total.Add(-1)
 }
 
+// Dismiss ends a client's subscriptions to the shard channels of some slots, and tells it so. The client
+// must be running no command.
+func (b *Broker) Dismiss(s *Subscriber, slots func(slot int) bool) {
+	for _, name := range s.Names(Shard) {
+		if slots(int(keyspace.Slot([]byte(name)))) {
+			b.Unsubscribe(s, Shard, name)
+			s.Mailbox.Post(func(w *resp.Writer) {
+				w.Push(3)
+				w.Text("sunsubscribe")
+				w.Text(name)
+				w.Int(s.Count(Shard))
+			})
+		}
+	}
+}
+
 // UnsubscribeAll removes every subscription.
 func (b *Broker) UnsubscribeAll(s *Subscriber) {
 	for kind := Channel; kind < kinds && s.Any(); kind++ {

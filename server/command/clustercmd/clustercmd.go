@@ -5,13 +5,53 @@
 package clustercmd
 
 import (
+	"slices"
+
 	"redkite.dev/redkite/server/acl"
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/resp"
 )
 
-// Family returns the commands.
-func Family() command.Family {
+// Family returns the commands. Each of parts serves some of CLUSTER's subcommands. For one that is declared
+// here it gives only the Name, Run and any more Flags; any other it declares whole. None runs outside a cluster.
+func Family(parts ...[]command.Spec) command.Family {
+	family := declarations()
+	container := &family.Specs[len(family.Specs)-1]
+	for _, served := range slices.Concat(parts...) {
+		at := slices.IndexFunc(container.Subcommands, func(s command.Spec) bool { return s.Name == served.Name })
+		if at < 0 {
+			at, container.Subcommands = len(container.Subcommands), append(container.Subcommands, served)
+		}
+		sub := &container.Subcommands[at]
+		sub.Flags, sub.Run = sub.Flags|served.Flags, clustered(served.Run)
+	}
+	return family
+}
+
+func clustered(run command.Handler) command.Handler {
+	return func(c *command.Call) error {
+		if !c.Tx.Settings.ClusterEnabled {
+			return refuse(c)
+		}
+		return run(c)
+	}
+}
+
+func readStale(on bool) command.Handler {
+	return func(c *command.Call) error {
+		c.Session.ReadsStale = on
+		c.Reply.OK()
+		return nil
+	}
+}
+
+// asking has nothing to do: a slot moves whole, so no client is ever sent ASK.
+func asking(c *command.Call) error {
+	c.Reply.OK()
+	return nil
+}
+
+func declarations() command.Family {
 	const (
 		anyTime    = command.Loading | command.Stale
 		inspecting = command.Admin | anyTime
@@ -21,13 +61,13 @@ func Family() command.Family {
 	declare := func(name string, arity int, flags command.Flag, tips, syntax, summary string) command.Spec {
 		return command.Spec{Name: name, Arity: arity, Flags: flags, Tips: tips, Syntax: syntax, Summary: summary, Run: refuse}
 	}
-	routing := func(name string, flags command.Flag, summary string) command.Spec {
-		return command.Spec{Name: name, Arity: 1, Flags: flags | command.Fast, ACL: acl.Connection, Summary: summary, Run: refuse}
+	routing := func(name string, flags command.Flag, run command.Handler, summary string) command.Spec {
+		return command.Spec{Name: name, Arity: 1, Flags: flags | command.Fast, ACL: acl.Connection, Summary: summary, Run: clustered(run)}
 	}
 	return command.Family{Group: "cluster", Specs: []command.Spec{
-		routing("asking", 0, "Lets the next command use a slot that is being imported."),
-		routing("readonly", anyTime, "Lets the connection read from a cluster's replica."),
-		routing("readwrite", anyTime, "Undoes READONLY."),
+		routing("asking", 0, asking, "Lets the next command use a slot that is being imported."),
+		routing("readonly", anyTime, readStale(true), "Lets the connection read from a cluster's replica."),
+		routing("readwrite", anyTime, readStale(false), "Undoes READONLY."),
 		{Name: "cluster", Arity: -2, Summary: "Describes and manages a cluster. A standalone server refuses it.", Subcommands: []command.Spec{
 			declare("addslots", -3, changing, "", "slot [slot ...]", "Takes slots that have no owner."),
 			declare("addslotsrange", -4, changing, "", "first last [first last ...]", "Takes ranges of slots that have no owner."),

@@ -2,8 +2,11 @@
 package conncmd
 
 import (
+	"errors"
+
 	"redkite.dev/redkite/server/acl"
 	"redkite.dev/redkite/server/command"
+	"redkite.dev/redkite/server/resp"
 	"redkite.dev/redkite/server/tracking"
 )
 
@@ -56,6 +59,9 @@ func echo(c *command.Call) error {
 
 func selectDB(c *command.Call) error {
 	db, err := c.DB(1)
+	if errors.Is(err, command.ErrBadDB) && c.Clustered() {
+		return resp.Error("ERR SELECT is not allowed in cluster mode")
+	}
 	if err == nil {
 		c.Select(db)
 		c.Reply.OK()

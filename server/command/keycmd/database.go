@@ -6,6 +6,7 @@ import (
 	"redkite.dev/redkite/server/acl"
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/keyspace"
+	"redkite.dev/redkite/server/resp"
 )
 
 // Databases returns the commands on whole databases.
@@ -50,6 +51,9 @@ func flush(c *command.Call, db int) error {
 }
 
 func swapdb(c *command.Call) error {
+	if c.Clustered() {
+		return resp.Error("ERR SWAPDB is not allowed in cluster mode")
+	}
 	if _, err := c.IntIn(1, math.MinInt32, math.MaxInt32, "ERR invalid first DB index"); err != nil {
 		return err
 	}

@@ -73,6 +73,9 @@ func changedIn(tx *keyspace.Tx, db int, k *keyspace.Key, event string) {
 }
 
 func move(c *command.Call) error {
+	if c.Clustered() {
+		return resp.Error("ERR MOVE is not allowed in cluster mode")
+	}
 	db, err := c.DB(2)
 	if err != nil {
 		return err

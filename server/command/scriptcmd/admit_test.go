@@ -58,10 +58,16 @@ func TestFlagsDecideWhatRunsOnAReplica(t *testing.T) {
 	expect("#!lua flags=no-writes,allow-stale\nreturn redis.call('GET', 'a')", "-ERR Can not execute the command on a stale replica")
 }
 
+// allSlots routes for a bare cluster of one shard.
+type allSlots struct{}
+
+func (allSlots) Refusal(int, command.Use) error { return nil }
+func (allSlots) Owns(int) bool                  { return true }
+func (allSlots) MixesSlots() bool               { return false }
+
 func TestHashSlotsInACluster(t *testing.T) {
-	settings := config.Default()
-	settings.ClusterEnabled = true
-	_, expect := evaluator(t, settings)
+	e, expect := evaluator(t, config.Default())
+	e.Keyspace.Access().Exclusively(func(tx *keyspace.Tx) { e.SetRouter(tx, allSlots{}) })
 	expect("return redis.call('GET', 'b')", "$-1")
 	expect("return redis.call('MGET', 'a', 'b')", "-ERR Command 'mget' in script attempted to access keys that don't hash to the same slot")
 	expect("#!lua\nreturn redis.call('MGET', 'a', '{a}b')", "*2")

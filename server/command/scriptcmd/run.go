@@ -1,8 +1,10 @@
 package scriptcmd
 
 import (
+	"errors"
+	"slices"
+
 	"redkite.dev/redkite/server/command"
-	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/resp"
 	"redkite.dev/redkite/server/script"
 )
@@ -17,7 +19,7 @@ type run struct {
 	db        int
 	wrote     bool
 	slot      int // in a cluster, of the keys so far, or -1
-	keyArgs   []command.KeyArg
+	slots     []int
 	busyError resp.Error
 	busy      *busyRun
 }
@@ -46,7 +48,7 @@ func admit(c *command.Call, flags script.Flags) error {
 	if flags&script.Undeclared != 0 {
 		return c.Refusal(command.Loading)
 	}
-	if flags&script.NoCluster != 0 && c.Tx.Settings.ClusterEnabled {
+	if flags&script.NoCluster != 0 && c.OneSlot() {
 		return resp.Error("ERR Can not run script on cluster, 'no-cluster' flag is set.")
 	}
 	needs := commandFlags(command.Loading|command.Stale, flags)
@@ -109,7 +111,7 @@ func (r *run) admit(spec *command.Spec, args [][]byte) error {
 	if r.flags&script.NoWrites != 0 && spec.Flags&(command.Write|command.MayReplicate) != 0 {
 		return resp.Error("ERR Write commands are not allowed from read-only scripts.")
 	}
-	if c.Tx.Settings.ClusterEnabled && !c.Tx.Replaying() {
+	if c.Clustered() {
 		if err := r.checkSlots(spec, args); err != nil {
 			return err
 		}
@@ -138,22 +140,27 @@ func (r *run) admitFirstWrite(flags command.Flag) error {
 	return nil
 }
 
-// checkSlots keeps each command to one hash slot, and a script with a shebang too.
-func (r *run) checkSlots(spec *command.Spec, args [][]byte) error {
-	r.keyArgs = spec.KeyArgs(args, r.keyArgs[:0])
-	if len(r.keyArgs) == 0 {
+// checkSlots keeps each command to one hash slot that is served here, and a script with a shebang to one in all.
+func (r *run) checkSlots(spec *command.Spec, args [][]byte) (err error) {
+	if r.slots, err = r.call.ScriptSlots(spec, args, r.slots[:0]); len(r.slots) == 0 {
 		return nil
 	}
-	slot := keyspace.Slot(args[r.keyArgs[0].Index])
-	for _, k := range r.keyArgs[1:] {
-		if keyspace.Slot(args[k.Index]) != slot {
-			return resp.Errorf("ERR Command '%s' in script attempted to access keys that don't hash to the same slot", spec.Name)
-		}
-	}
-	if r.slot >= 0 && r.slot != int(slot) && r.flags&(script.Undeclared|script.AllowCrossSlotKeys) == 0 {
+	slot, oneSlot := r.slots[0], r.call.OneSlot()
+	switch {
+	case errors.Is(err, command.ErrSlotUnserved):
+		return resp.Error("ERR Script attempted to access a slot not served")
+	case oneSlot && slices.ContainsFunc(r.slots, func(other int) bool { return other != slot }):
+		return resp.Errorf("ERR Command '%s' in script attempted to access keys that don't hash to the same slot", spec.Name)
+	case errors.Is(err, command.ErrClusterDown):
+		return resp.Error("ERR Script attempted to access a key while the cluster is down")
+	case errors.Is(err, command.ErrOnlyReads):
+		return resp.Error("ERR Script attempted to execute a write command while the cluster is down and readonly")
+	case err != nil:
+		return resp.Error("ERR Script attempted to access a non local key in a cluster node")
+	case oneSlot && r.slot >= 0 && r.slot != slot && r.flags&(script.Undeclared|script.AllowCrossSlotKeys) == 0:
 		return resp.Error("ERR Script attempted to access keys that do not hash to the same slot")
 	}
-	r.slot = int(slot)
+	r.slot = slot
 	return nil
 }
 

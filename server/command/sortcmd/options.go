@@ -119,7 +119,7 @@ func parse(c *command.Call) (o options, err error) {
 func admit(c *command.Call, option string, text []byte) error {
 	switch {
 	case c.Session.Role == command.Primary:
-	case c.Tx.Settings.ClusterEnabled && string(text) != itself && !staysInSlot(text, c.Key(1).Slot()):
+	case c.OneSlot() && string(text) != itself && !staysInSlot(text, c.Key(1).Slot()):
 		return resp.Errorf("ERR %s option of SORT denied in Cluster mode when keys formed by the pattern may be in different slots.", option)
 	case !c.Session.User.ReadsEveryKey(c.Spec.ID, c.Args):
 		return resp.Errorf("ERR %s option of SORT denied due to insufficient ACL permissions.", option)
