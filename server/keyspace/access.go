@@ -144,7 +144,7 @@ func (a *Access) LockAll() *Tx {
 }
 
 // Lock locks the partitions of some keys in a database. For a write it also locks whatever serving the
-// keys' waiters needs. It returns nil if the keyspace became Busy first.
+// keys' waiters needs, and waits with no lock while one of them is frozen. It returns nil if the keyspace became Busy first.
 func (a *Access) Lock(db int, keys []Key, write bool) *Tx {
 	tx := a.tx
 	switch {
@@ -165,7 +165,11 @@ func (a *Access) Lock(db int, keys []Key, write bool) *Tx {
 			}
 		}
 	}
-	tx.Select(db)
+	if tx.Select(db); write && a.ks.copying {
+		if c := tx.obstacle(keys); c != nil {
+			return a.relock(c, db, keys)
+		}
+	}
 	if tx.journalled {
 		tx.observe(keys)
 	}

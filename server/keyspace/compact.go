@@ -35,7 +35,13 @@ func (ks *Keyspace) compactIf(ctx context.Context, worthwhile bool, step func(*s
 		for partition := range Partitions {
 			for cursor, more := uint64(0), true; more && ctx.Err() == nil; more = cursor != 0 {
 				var large []Key
-				ks.inPartition(index, partition, func(tx *Tx) { cursor, large = step(tx.db.shard(partition), cursor) })
+				ks.inPartition(index, partition, func(tx *Tx) {
+					if ks.partitions[partition].thawing() {
+						cursor = 0
+						return
+					}
+					cursor, large = step(tx.db.shard(partition), cursor)
+				})
 				for i := range large {
 					ks.compactValue(index, large[i:i+1], &pacer)
 				}
@@ -65,7 +71,7 @@ func compactSegment(s *shard, cursor uint64) (next uint64, large []Key) {
 func (ks *Keyspace) compactValue(db int, key []Key, pacer *pace.Pacer) {
 	for cursor, more := uint64(0), true; more; more = cursor != 0 {
 		ks.Access().With(db, key, func(tx *Tx) {
-			if _, e := tx.locate(&key[0]); e != 0 && e.Type() != types.String {
+			if _, e := tx.locate(&key[0]); e != 0 && e.Type() != types.String && tx.copyOf(&key[0], e) == nil {
 				cursor = Ops(e.Type()).Compact(e.Root(), cursor)
 			} else {
 				cursor = 0

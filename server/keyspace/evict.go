@@ -78,7 +78,9 @@ func (tx *Tx) evictDownTo(limit int64) bool {
 }
 
 func (v *evictor) evictOne(tx *Tx) bool {
-	for evicted := false; !evicted; {
+	// Keys that are hidden or frozen count in the census, and may be all that there is.
+	const maxFruitless = 4 * Partitions
+	for evicted, fruitless := false, 0; !evicted; fruitless++ {
 		// Neighbours in a bucket cost little, so twice the setting is sampled.
 		wanted := 2 * tx.Settings.MaxMemorySamples
 		if v.policy == config.AllKeysRandom || v.policy == config.VolatileRandom {
@@ -86,11 +88,14 @@ func (v *evictor) evictOne(tx *Tx) bool {
 		}
 		for wanted > 0 {
 			db, partition, ok := v.draw(tx.ks)
-			if !ok {
+			if !ok || fruitless > maxFruitless {
 				return false
 			}
 			tx.Select(db)
-			tx.visit(partition, func() { wanted -= v.sampleShard(tx, partition, wanted) })
+			before := wanted
+			if tx.visit(partition, func() { wanted -= v.sampleShard(tx, partition, wanted) }); wanted == before {
+				fruitless++
+			}
 		}
 		best := v.candidates[len(v.candidates)-1]
 		v.candidates = v.candidates[:len(v.candidates)-1]
@@ -105,7 +110,7 @@ func (v *evictor) evictOne(tx *Tx) bool {
 // evict removes a candidate, unless it has gone or was used since it was sampled.
 func (v *evictor) evict(tx *Tx, k *Key, score int64) bool {
 	slot, e := tx.locate(k)
-	if e == 0 || v.policy.Volatile() && !e.has(flagDeadline) || v.score(tx, e) < score {
+	if e == 0 || v.policy.Volatile() && !e.has(flagDeadline) || v.score(tx, e) < score || tx.isHidden(k) || tx.wouldStall(k, e) {
 		return false
 	}
 	if tx.journalled {
@@ -144,9 +149,15 @@ func (v *evictor) draw(ks *Keyspace) (db, partition int, ok bool) {
 
 func (v *evictor) sampleShard(tx *Tx, partition, wanted int) (sampled int) {
 	v.sample = v.sample[:0]
+	const maxPassed = 256
+	hides, passed := tx.hides(partition), 0
 	tx.db.shard(partition).Sample(v.policy.Volatile(), func(slot table.Slot) bool {
-		v.sample = append(v.sample, slot.Item())
-		return len(v.sample) < wanted
+		if hides && tx.hidesName(table.Key(slot.Item())) {
+			passed++
+		} else {
+			v.sample = append(v.sample, slot.Item())
+		}
+		return len(v.sample) < wanted && passed < maxPassed
 	})
 	arena.PrefetchAll(v.sample)
 	for _, item := range v.sample {
@@ -155,7 +166,7 @@ func (v *evictor) sampleShard(tx *Tx, partition, wanted int) (sampled int) {
 			sampled++
 		}
 	}
-	if sampled == 0 {
+	if sampled == 0 && !hides {
 		v.draws = 0
 	}
 	return sampled

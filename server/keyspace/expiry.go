@@ -130,8 +130,11 @@ func (x *expirer) sweep(tx *Tx, partition int) (seen int, more bool) {
 	if p.cursor == 0 {
 		p.nextDue = NoDeadline
 	}
+	hides := tx.hides(partition)
 	next := s.Sweep(p.cursor, true, func(slot table.Slot) {
-		seen++
+		if seen++; hides && tx.hidesName(table.Key(slot.Item())) {
+			return
+		}
 		if e := entryOf(slot.Item()); e.expiredAt(tx.now) || hash.Expired(e.firstFieldDeadline(), tx.now) {
 			x.due = append(x.due, slot.Item())
 		} else {
@@ -142,6 +145,10 @@ func (x *expirer) sweep(tx *Tx, partition int) (seen int, more bool) {
 	fieldLimit := tx.stats.ExpiredFields + fieldsPerStep
 	for _, item := range x.due {
 		k := tx.storedKey(item)
+		if e := entryOf(item); tx.wouldStall(k, e) {
+			p.note(e.nextDeadline())
+			continue
+		}
 		if e := tx.ExpireFields(k, tx.Peek(k), Fields{}, int(fieldLimit-tx.stats.ExpiredFields)); e != 0 {
 			p.note(e.nextDeadline())
 		}

@@ -77,7 +77,7 @@ func (tx *Tx) FieldsChanged(k *Key, e Entry, event string, fields Fields) Entry 
 func (tx *Tx) NotifyFields(k *Key, event string, fields Fields) {
 	const channels = config.EventSubkeyspace | config.EventSubkeyevent | config.EventSubkeyspaceItem | config.EventSubkeyspaceEvent
 	tx.Notify(k, config.EventHash, event)
-	if events := tx.Settings.NotifyKeyspaceEvents; events&channels != 0 && events&config.EventHash != 0 && tx.ks.notifier != nil {
+	if events := tx.Settings.NotifyKeyspaceEvents; events&channels != 0 && events&config.EventHash != 0 && tx.ks.notifier != nil && !tx.isHidden(k) {
 		var names [][]byte
 		for i := 0; i < len(fields.Names); i += fields.Step {
 			names = append(names, fields.Names[i])

@@ -68,6 +68,7 @@ func (db *database) keys() (n int64) {
 }
 
 func (db *database) free() {
+	db.copiers.Wait()
 	var pacer pace.Pacer
 	for partition := range Partitions {
 		s := db.shard(partition)
@@ -158,6 +159,9 @@ func (tx *Tx) Adopt(staged *Keyspace) Garbage {
 	return garbage
 }
 
+// Flushes counts the times that a database was flushed, swapped or replaced.
+func (tx *Tx) Flushes() int64 { return tx.ks.flushes }
+
 // replaceDatabases tells the observers of every key that exists before or after a change of databases.
 func (tx *Tx) replaceDatabases(change func()) {
 	tx.assertExclusive()
@@ -177,6 +181,7 @@ func (tx *Tx) replaceDatabases(change func()) {
 		before[o] = stateOf(o)
 	}
 	change()
+	tx.ks.flushes++
 	for o, was := range before {
 		if o.waiters.Len() > 0 {
 			tx.ks.database(o.id.db) // a writer looks for waiters only in databases that exist

@@ -36,8 +36,12 @@ type Keyspace struct {
 	notifier Notifier
 	tracker  Tracker
 	snapshot *Snapshot
+	export   *Export
+	copying  bool // there is a snapshot or an export
+	flushes  int64
 	passive  Passivity
 	floor    int64 // the journal's offset after the last write to all keys
+	hidden   SlotSet
 
 	strayed    atomic.Bool
 	heapMemory atomic.Int64
@@ -49,7 +53,8 @@ type partition struct {
 	mu       sync.Mutex
 	observed map[observedKey]*observers
 	waiters  int
-	_        [40]byte
+	frozen   []*largeCopy
+	_        [16]byte
 }
 
 // A database is one table for each partition. FLUSHDB and SWAPDB exchange whole databases.
@@ -59,6 +64,9 @@ type database struct {
 	// An entry whose flagParity differs from parity is still owed to the snapshot.
 	parity        uint32
 	snapshotIndex int // the database's number when the snapshot began
+
+	counts  *[Partitions]slotCounts
+	copiers sync.WaitGroup // of frozen values
 }
 
 // A shard is the keys of one database in one partition.
@@ -103,7 +111,9 @@ func (ks *Keyspace) Memory() int64 { return arena.Used() + ks.heapMemory.Load() 
 // AddMemory counts, or with a negative size stops counting, memory on the Go heap against maxmemory.
 func (ks *Keyspace) AddMemory(size int64) { ks.heapMemory.Add(size) }
 
-func newDatabase() *database { return &database{shards: arena.New[[Partitions]shard]()} }
+func newDatabase() *database {
+	return &database{shards: arena.New[[Partitions]shard](), counts: new([Partitions]slotCounts)}
+}
 
 // database makes a database on first use.
 func (ks *Keyspace) database(index int) *database {

@@ -131,10 +131,19 @@ func encodeLine(dst []byte, _ *Tx, name []byte, e Entry) []byte {
 	return fmt.Appendf(dst, "%s=%s ", name, e.Bytes())
 }
 
+func encodeLongLine(_ *Tx, name []byte, e Entry) func(func([]byte)) {
+	head, value := string(name)+"=", e.Bytes()
+	return func(write func([]byte)) {
+		write([]byte(head))
+		write(value)
+		write([]byte(" "))
+	}
+}
+
 func beginSnapshot(t *testing.T, ks *Keyspace) (s *Snapshot) {
 	ks.Access().Exclusively(func(tx *Tx) {
 		var err error
-		if s, err = tx.Snapshot(encodeLine, t.TempDir()); err != nil {
+		if s, err = tx.Snapshot(encodeLine, encodeLongLine, t.TempDir()); err != nil {
 			t.Fatal(err)
 		}
 	})

@@ -80,9 +80,8 @@ func (tx *Tx) CountLookup(e Entry) {
 }
 
 func (tx *Tx) willChange(k *Key, e Entry) {
-	tx.touch(k)
-	if *e.header()&flagParity != tx.db.parity {
-		tx.ks.snapshot.preserve(tx, k, e)
+	if tx.touch(k); tx.ks.copying {
+		tx.preserve(k, e)
 	}
 }
 

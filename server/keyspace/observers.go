@@ -68,8 +68,10 @@ func (tx *Tx) Notify(k *Key, class config.Events, event string) {
 }
 
 func (tx *Tx) notify(k *Key, event string) {
-	tx.HoldPushes()
-	tx.ks.notifier.Notify(tx, k.Name, event)
+	if !tx.isHidden(k) {
+		tx.HoldPushes()
+		tx.ks.notifier.Notify(tx, k.Name, event)
+	}
 }
 
 // HoldPushes makes what is pushed from now on wait for this transaction's effects.
@@ -90,7 +92,7 @@ func (tx *Tx) Signal(k *Key) {
 			tx.markReady(o)
 		}
 	}
-	if tx.ks.tracker != nil {
+	if tx.ks.tracker != nil && !tx.isHidden(k) {
 		tx.HoldPushes()
 		tx.ks.tracker.KeyChanged(tx, k)
 	}

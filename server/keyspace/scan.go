@@ -15,9 +15,10 @@ const tableCursorMask = 1<<table.CursorBits - 1
 // The Tx is exclusive or holds no partition. visit gets views, and must change nothing.
 func (tx *Tx) Scan(cursor uint64, count int64, visit func(name []byte, e Entry)) uint64 {
 	tx.ObserveAll()
+	var hides bool
 	live := func(item arena.Ref) {
 		count--
-		if e := entryOf(item); !e.expiredAt(tx.now) {
+		if e := entryOf(item); !e.expiredAt(tx.now) && (!hides || !tx.hidesName(table.Key(item))) {
 			visit(table.Key(item), e)
 		}
 	}
@@ -32,6 +33,7 @@ func (tx *Tx) Scan(cursor uint64, count int64, visit func(name []byte, e Entry))
 		tx.visit(int(partition), func() {
 			const sweepWorthwhile = 4096
 			s := tx.db.shard(int(partition))
+			hides = tx.hides(int(partition))
 			// A Sweep is far cheaper, and repeats nothing as long as the lock is held.
 			if cursor == 0 && count >= sweepWorthwhile && int64(s.Len()) <= count {
 				for item := range s.All {
@@ -54,17 +56,19 @@ func (tx *Tx) Scan(cursor uint64, count int64, visit func(name []byte, e Entry))
 type Census struct {
 	DB             int
 	Keys, Volatile int64
+	// Hidden counts those of Keys that clients are not to know of.
+	Hidden int64
 	// TimedValues counts the keys whose value has deadlines of its own.
 	TimedValues int64
 	// AverageTTL is in milliseconds.
 	AverageTTL int64
 }
 
-// Len returns the number of keys in the selected database. The Tx has to be exclusive.
+// Len returns the number of keys that the selected database shows. The Tx has to be exclusive.
 func (tx *Tx) Len() int64 {
 	tx.assertExclusive()
 	tx.ObserveAll()
-	return tx.db.keys()
+	return tx.db.keys() - tx.db.keysIn(&tx.ks.hidden)
 }
 
 // Census returns the size of each database that has keys. The Tx has to be exclusive.
@@ -72,7 +76,7 @@ func (tx *Tx) Census() []Census {
 	tx.assertExclusive()
 	var all []Census
 	for index, db := range tx.ks.databases {
-		c, sum := Census{DB: index, Keys: db.keys()}, 0.0
+		c, sum := Census{DB: index, Keys: db.keys(), Hidden: db.keysIn(&tx.ks.hidden)}, 0.0
 		for partition := range Partitions {
 			s := db.shard(partition)
 			c.Volatile, c.TimedValues, sum = c.Volatile+s.volatile, c.TimedValues+s.timedValues, sum+float64(s.deadlineSum)
@@ -105,12 +109,28 @@ func (tx *Tx) RandomKey() ([]byte, bool) {
 			break
 		}
 		partition := 0
-		for n := rand.Int64N(keys); n >= int64(tx.db.shard(partition).Len()); partition++ {
-			n -= int64(tx.db.shard(partition).Len())
+		for n := rand.Int64N(keys); n >= tx.shown(partition); partition++ {
+			n -= tx.shown(partition)
 		}
-		if k := tx.storedKey(tx.db.shard(partition).Random().Item()); tx.Peek(k) != 0 {
+		if k := tx.storedKey(tx.randomShown(partition)); tx.Peek(k) != 0 {
 			return k.Name, true
 		}
 	}
 	return nil, false
+}
+
+func (tx *Tx) shown(partition int) int64 {
+	return int64(tx.db.shard(partition).Len()) - tx.db.counts[partition].within(tx.ks.hidden[partition])
+}
+
+func (tx *Tx) randomShown(partition int) (item arena.Ref) {
+	s := tx.db.shard(partition)
+	if !tx.hides(partition) {
+		return s.Random().Item()
+	}
+	s.Sample(false, func(slot table.Slot) bool {
+		item = slot.Item()
+		return tx.hidesName(table.Key(item))
+	})
+	return item
 }

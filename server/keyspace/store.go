@@ -62,6 +62,9 @@ func (tx *Tx) insert(k *Key, flags uint32, deadline int64, payloadSize int) Entr
 		slot.SetMark(true)
 		s.countTimed(e, +1)
 	}
+	if tx.db.countIn(k); tx.ks.copying {
+		tx.ks.export.born(tx, k)
+	}
 	tx.touch(k)
 	tx.Notify(k, config.EventNew, "new")
 	return e
@@ -102,6 +105,7 @@ func (tx *Tx) unlink(k *Key, slot table.Slot, e Entry) {
 		s.countTimed(e, -1)
 	}
 	s.Remove(k.hash, slot)
+	tx.db.countOut(k)
 }
 
 func (tx *Tx) remove(k *Key, slot table.Slot, e Entry) {
@@ -157,7 +161,7 @@ func (tx *Tx) EditString(k *Key, e Entry, length int) []byte {
 	e = tx.resizeString(k, e, length)
 	*e.header() |= flagEdited
 	value := e.Bytes()
-	clear(value[min(oldLength, length):])
+	arena.Zero(value[min(oldLength, length):])
 	return value
 }
 

@@ -88,7 +88,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	}
 	for _, db := range databases {
 		labels := prometheus.Labels{"db": "db" + strconv.Itoa(db.DB)}
-		emit(source{"redis_db_keys", "Keys in a database."}, float64(db.Keys), labels)
+		emit(source{"redis_db_keys", "Keys in a database."}, float64(db.Keys-db.Hidden), labels)
 		emit(source{"redis_db_keys_expiring", "Keys with a deadline."}, float64(db.Volatile), labels)
 	}
 	for id, counts := range commands {

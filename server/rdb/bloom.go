@@ -16,7 +16,7 @@ const (
 	bloomVersion = 1
 )
 
-func encodeBloom(e *Encoder, root arena.Ref) Form {
+func encodeBloom(e *Encoder, root arena.Ref) {
 	f := bloom.At(&root)
 	e.ModuleID(bloomModule, bloomVersion)
 	e.ModuleString(f.Header())
@@ -30,7 +30,6 @@ func encodeBloom(e *Encoder, root arena.Ref) Form {
 	}
 	e.ModuleUnsigned(uint64(f.Bytes()))
 	e.ModuleEnd()
-	return FormModule
 }
 
 func decodeBloom(d *Decoder, _ Form, _ *config.Settings) arena.Ref {

@@ -14,24 +14,27 @@ import (
 
 // codec is how one type other than string is written and read.
 type codec struct {
-	encode func(e *Encoder, root arena.Ref) Form
+	form   func(root arena.Ref) Form
+	encode func(e *Encoder, root arena.Ref)
 	decode func(d *Decoder, form Form, s *config.Settings) arena.Ref
 	free   func(root arena.Ref)
 }
 
 var codecs = [types.Count]codec{
-	types.List: {encodeList, decodeList, list.Ops{}.Free},
+	types.List: {always(FormListQuicklist2), encodeList, decodeList, list.Ops{}.Free},
 
-	types.Set: {encodeSet, decodeSet, set.Ops{}.Free},
+	types.Set: {setForm, encodeSet, decodeSet, set.Ops{}.Free},
 
-	types.SortedSet: {encodeSortedSet, decodeSortedSet, zset.Ops{}.Free},
+	types.SortedSet: {sortedSetForm, encodeSortedSet, decodeSortedSet, zset.Ops{}.Free},
 
-	types.Hash: {encodeHash, decodeHash, hash.Ops{}.Free},
+	types.Hash: {hashForm, encodeHash, decodeHash, hash.Ops{}.Free},
 
-	types.Stream: {encodeStream, decodeStream, stream.Ops{}.Free},
+	types.Stream: {always(FormStream3), encodeStream, decodeStream, stream.Ops{}.Free},
 
-	types.Bloom: {encodeBloom, decodeBloom, bloom.Ops{}.Free},
+	types.Bloom: {always(FormModule), encodeBloom, decodeBloom, bloom.Ops{}.Free},
 }
+
+func always(f Form) func(arena.Ref) Form { return func(arena.Ref) Form { return f } }
 
 // Value is a key's value: Bytes if it is a string, and otherwise the tree under Root.
 type Value struct {
@@ -50,13 +53,21 @@ func (v Value) Free() {
 	}
 }
 
+func (v Value) form() Form {
+	if v.Type == types.String {
+		return FormString
+	}
+	return codecs[v.Type].form(v.Root)
+}
+
 // Value appends a value without its type byte, and returns its form.
 func (e *Encoder) Value(v Value) Form {
 	if v.Type == types.String {
 		e.String(v.Bytes)
-		return FormString
+	} else {
+		codecs[v.Type].encode(e, v.Root)
 	}
-	return codecs[v.Type].encode(e, v.Root)
+	return v.form()
 }
 
 // Value reads a value, which the caller then owns. After a failure there is nothing to free.

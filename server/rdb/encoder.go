@@ -20,13 +20,35 @@ const (
 type Encoder struct {
 	Buf      []byte
 	Compress bool
+
+	sink func([]byte) // if set, it takes Buf whenever that holds a piece
+}
+
+const pieceSize = 64 << 10
+
+func (e *Encoder) pass() {
+	if e.sink != nil && len(e.Buf) >= pieceSize {
+		e.flush()
+	}
+}
+
+func (e *Encoder) flush() {
+	e.sink(e.Buf)
+	e.Buf = e.Buf[:0]
 }
 
 // Byte appends one byte.
 func (e *Encoder) Byte(b byte) { e.Buf = append(e.Buf, b) }
 
 // Raw appends bytes with no length.
-func (e *Encoder) Raw(b []byte) { e.Buf = append(e.Buf, b...) }
+func (e *Encoder) Raw(b []byte) {
+	if e.sink != nil && len(b) >= pieceSize {
+		e.flush()
+		e.sink(b) // b may lie in Buf's spare room, which nothing has touched
+		return
+	}
+	e.Buf = append(e.Buf, b...)
+}
 
 // Length appends any unsigned number, in 1 to 9 bytes.
 func (e *Encoder) Length(n uint64) {
@@ -53,6 +75,7 @@ func (e *Encoder) Double(f float64) { e.Millis(int64(math.Float64bits(f))) }
 
 // String appends a string in its shortest form: as an integer, compressed, or as it is.
 func (e *Encoder) String(s []byte) {
+	e.pass()
 	if n, ok := parseInt32(s); ok {
 		e.int32(n)
 		return
@@ -66,7 +89,7 @@ func (e *Encoder) String(s []byte) {
 // Verbatim appends a string as it is, for bytes that are not worth trying to compress.
 func (e *Encoder) Verbatim(s []byte) {
 	e.Length(uint64(len(s)))
-	e.Buf = append(e.Buf, s...)
+	e.Raw(s)
 }
 
 func (e *Encoder) int32(n int32) {

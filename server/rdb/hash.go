@@ -6,19 +6,27 @@ import (
 	"redkite.dev/redkite/server/types/hash"
 )
 
-func encodeHash(e *Encoder, root arena.Ref) Form {
-	h := hash.At(&root)
-	if h.Encoding() == hash.Listpack {
-		e.String(h.Bytes())
+func hashForm(root arena.Ref) Form {
+	switch h := hash.At(&root); {
+	case h.Encoding() == hash.Listpack:
 		return FormHashListpack
+	case h.Earliest() == hash.None:
+		return FormHash
+	case h.Encoding() == hash.ListpackEx:
+		return FormHashPackedTTL
 	}
-	form, earliest := FormHash, h.Earliest()
+	return FormHashTTL
+}
+
+func encodeHash(e *Encoder, root arena.Ref) {
+	h := hash.At(&root)
+	form, earliest := hashForm(root), h.Earliest()
 	if earliest != hash.None {
 		e.Millis(earliest)
-		if form = FormHashTTL; h.Encoding() == hash.ListpackEx {
-			e.String(h.Bytes())
-			return FormHashPackedTTL
-		}
+	}
+	if form == FormHashListpack || form == FormHashPackedTTL {
+		e.String(h.Bytes())
+		return
 	}
 	e.Count(h.Len())
 	for entry := range h.All {
@@ -30,7 +38,6 @@ func encodeHash(e *Encoder, root arena.Ref) Form {
 		e.String(entry.Field)
 		e.String(entry.Value)
 	}
-	return form
 }
 
 func decodeHash(d *Decoder, form Form, settings *config.Settings) (root arena.Ref) {

@@ -13,7 +13,7 @@ const (
 	nodeOfListpack   = 2
 )
 
-func encodeList(e *Encoder, root arena.Ref) Form {
+func encodeList(e *Encoder, root arena.Ref) {
 	l := list.At(&root)
 	var buffer []byte
 	e.Count(l.PieceCount())
@@ -26,7 +26,6 @@ func encodeList(e *Encoder, root arena.Ref) Form {
 		}
 		e.String(piece)
 	}
-	return FormListQuicklist2
 }
 
 func decodeList(d *Decoder, form Form, s *config.Settings) (root arena.Ref) {

@@ -6,11 +6,11 @@
 //
 // A data type takes one file and one line of the table in codecs.go:
 //
-//	func encodeList(e *Encoder, root arena.Ref) Form
+//	func encodeList(e *Encoder, root arena.Ref)
 //	func decodeList(d *Decoder, form Form, s *config.Settings) arena.Ref
 //
-// The encoder appends the value, without type byte or key, changes nothing under root, and returns
-// the form that it chose. The decoder reads one value in any of its type's forms. A Decoder's first
+// The encoder appends the value, without type byte or key, in the form that the table gives for it, and
+// changes nothing under root. The decoder reads one value in any of its type's forms. A Decoder's first
 // error sticks and later reads give zeros, so a decoder loops while d.OK(), reports what it finds
 // wrong with d.Failf, and always returns the root built so far: the caller frees it after a failure.
 // A zero root is an empty value. Both run on many goroutines at once.

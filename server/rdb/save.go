@@ -36,7 +36,7 @@ type Snapshot struct {
 // Begin takes a snapshot at this point of an exclusive Tx. See keyspace.Tx.Snapshot.
 func Begin(tx *keyspace.Tx, extras Extras) (*Snapshot, error) {
 	s := tx.Settings
-	point, err := tx.Snapshot(recordEncoder(s, tx.Keyspace().Lanes()), s.Dir)
+	point, err := tx.Snapshot(recordEncoder(s, tx.Keyspace().Lanes()), largeEncoder(s), s.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -93,40 +93,51 @@ func (e *Encoder) selectDB(db int) {
 	e.Count(db)
 }
 
+// head appends what comes before a key's value.
+func (e *Encoder) head(policy config.EvictionPolicy, tx *keyspace.Tx, name []byte, entry keyspace.Entry, form Form) {
+	if deadline := entry.Deadline(); deadline != keyspace.NoDeadline {
+		e.Byte(opExpireMillis)
+		e.Millis(deadline)
+	}
+	if policy == config.AllKeysLRU || policy == config.VolatileLRU || policy == config.AllKeysLRM || policy == config.VolatileLRM {
+		e.Byte(opIdle)
+		e.Length(uint64(tx.Idle(entry)))
+	} else if policy.LFU() {
+		e.Byte(opFrequency)
+		e.Byte(byte(tx.Frequency(entry)))
+	}
+	e.Byte(byte(form))
+	e.String(name)
+}
+
 func recordEncoder(s *config.Settings, lanes int) keyspace.Encoder {
-	policy := s.MaxMemoryPolicy
-	byIdleTime := policy == config.AllKeysLRU || policy == config.VolatileLRU || policy == config.AllKeysLRM || policy == config.VolatileLRM
 	// An Encoder that is handed to a type's codec escapes, so each lane keeps one.
 	perLane := make([]struct {
 		Encoder
-		_ [96]byte
+		_ [88]byte
 	}, lanes)
 	return func(dst []byte, tx *keyspace.Tx, name []byte, entry keyspace.Entry) []byte {
-		e := Encoder{Buf: dst, Compress: s.RDBCompression}
-		if deadline := entry.Deadline(); deadline != keyspace.NoDeadline {
-			e.Byte(opExpireMillis)
-			e.Millis(deadline)
+		e, v := &perLane[tx.Lane()].Encoder, ValueOf(entry)
+		e.Buf, e.Compress = dst, s.RDBCompression
+		if e.head(s.MaxMemoryPolicy, tx, name, entry, v.form()); v.Type == types.String {
+			e.String(v.Bytes)
+		} else {
+			codecs[v.Type].encode(e, v.Root)
 		}
-		if byIdleTime {
-			e.Byte(opIdle)
-			e.Length(uint64(tx.Idle(entry)))
-		} else if policy.LFU() {
-			e.Byte(opFrequency)
-			e.Byte(byte(tx.Frequency(entry)))
-		}
-		typeByte := len(e.Buf)
-		e.Byte(byte(FormString))
-		e.String(name)
-		if entry.Type() == types.String {
-			e.String(entry.Bytes())
-			return e.Buf
-		}
-		kept := &perLane[tx.Lane()].Encoder
-		*kept = e
-		form := kept.Value(ValueOf(entry))
-		dst, kept.Buf = kept.Buf, nil
-		dst[typeByte] = byte(form)
+		dst, e.Buf = e.Buf, nil
 		return dst
+	}
+}
+
+func largeEncoder(s *config.Settings) keyspace.LargeEncoder {
+	return func(tx *keyspace.Tx, name []byte, entry keyspace.Entry) func(func([]byte)) {
+		e, v := &Encoder{Compress: s.RDBCompression}, ValueOf(entry)
+		e.head(s.MaxMemoryPolicy, tx, name, entry, v.form())
+		return func(write func([]byte)) {
+			e.sink = write
+			e.Value(v)
+			e.flush()
+		}
 	}
 }
 

@@ -6,21 +6,20 @@ import (
 	"redkite.dev/redkite/server/types/set"
 )
 
-func encodeSet(e *Encoder, root arena.Ref) Form {
+func setForm(root arena.Ref) Form {
+	return [...]Form{set.Intset: FormSetIntset, set.Listpack: FormSetListpack, set.Hashtable: FormSet}[set.At(&root).Encoding()]
+}
+
+func encodeSet(e *Encoder, root arena.Ref) {
 	s := set.At(&root)
-	switch s.Encoding() {
-	case set.Intset:
+	if s.Encoding() != set.Hashtable {
 		e.String(s.Bytes())
-		return FormSetIntset
-	case set.Listpack:
-		e.String(s.Bytes())
-		return FormSetListpack
+		return
 	}
 	e.Count(s.Len())
 	for member := range s.All {
 		e.String(member)
 	}
-	return FormSet
 }
 
 func decodeSet(d *Decoder, form Form, settings *config.Settings) (root arena.Ref) {

@@ -12,7 +12,7 @@ import (
 // no such consumer, one that was seen at this time stands in.
 const seenByStandIn = 0
 
-func encodeStream(e *Encoder, root arena.Ref) Form {
+func encodeStream(e *Encoder, root arena.Ref) {
 	s := stream.At(root)
 	e.Count(s.NodeCount())
 	for base, p := range s.Nodes {
@@ -29,7 +29,6 @@ func encodeStream(e *Encoder, root arena.Ref) Form {
 	for g := range s.Groups {
 		e.group(g)
 	}
-	return FormStream3
 }
 
 func (e *Encoder) id(id stream.ID) {
@@ -40,6 +39,7 @@ func (e *Encoder) id(id stream.ID) {
 func (e *Encoder) rawID(id stream.ID) {
 	binary := id.Binary()
 	e.Raw(binary[:])
+	e.pass()
 }
 
 func (e *Encoder) group(g *stream.Group) {

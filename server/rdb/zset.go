@@ -10,11 +10,18 @@ import (
 	"redkite.dev/redkite/server/types/zset"
 )
 
-func encodeSortedSet(e *Encoder, root arena.Ref) Form {
+func sortedSetForm(root arena.Ref) Form {
+	if zset.At(&root).IsLarge() {
+		return FormZSet2
+	}
+	return FormZSetListpack
+}
+
+func encodeSortedSet(e *Encoder, root arena.Ref) {
 	set := zset.At(&root)
 	if p := set.Packed(); p != nil {
 		e.String(p)
-		return FormZSetListpack
+		return
 	}
 	e.Count(set.Len())
 	// Redis loads a sorted set fastest from its highest score down.
@@ -23,7 +30,6 @@ func encodeSortedSet(e *Encoder, root arena.Ref) Form {
 		e.String(c.Member())
 		e.Double(c.Score())
 	}
-	return FormZSet2
 }
 
 func decodeSortedSet(d *Decoder, form Form, s *config.Settings) arena.Ref {

@@ -228,6 +228,8 @@ func (r *Reporter) databases(tx *keyspace.Tx, s *info.Section) {
 		tx.ObserveAll()
 	}
 	for _, c := range tx.Census() {
-		s.Textf("db"+strconv.Itoa(c.DB), "keys=%d,expires=%d,avg_ttl=%d,subexpiry=%d", c.Keys, c.Volatile, c.AverageTTL, c.TimedValues)
+		if keys := c.Keys - c.Hidden; keys > 0 {
+			s.Textf("db"+strconv.Itoa(c.DB), "keys=%d,expires=%d,avg_ttl=%d,subexpiry=%d", keys, min(c.Volatile, keys), c.AverageTTL, min(c.TimedValues, keys))
+		}
 	}
 }
