@@ -30,7 +30,7 @@ func TestOnlyMembersReplicate(t *testing.T) {
 	replicaFiles := t.TempDir()
 	primary := servers.Start(t, servers.Redkite, passwordFiles(t, t.TempDir())...)
 	replica := servers.Start(t, servers.Redkite, passwordFiles(t, replicaFiles)...)
-	expectAnswers(t, asApp(primary), "SET k v", "+OK", "PSYNC ? -1", "-NOPERM", "SYNC", "-NOPERM", "REPLCONF capa eof", "-NOPERM")
+	expectAnswers(t, asApp(primary), "SET k v", "+OK", "PSYNC ? -1", "-NOPERM", "SYNC", "-NOPERM", "REPLCONF capa eof", "-NOPERM", "CLIENT PAUSE 1", "-NOPERM")
 	expectAnswers(t, client.Options{Addr: primary.Addr, User: "redkite-member", Password: "member"},
 		"PING", "+PONG", "GET k", "-NOPERM", "CONFIG GET *", "-NOPERM", "REPLICAOF NO ONE", "-NOPERM", "REDKITE describe {}", "-NOPERM")
 	expectAnswers(t, asOperator(primary), "ACL SETUSER redkite-member +@all", "-ERR")

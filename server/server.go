@@ -10,10 +10,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"redkite.dev/redkite/server/access"
 	"redkite.dev/redkite/server/admin"
-	"redkite.dev/redkite/server/auth"
 	"redkite.dev/redkite/server/bus"
-	"redkite.dev/redkite/server/certs"
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/command/scriptcmd"
 	"redkite.dev/redkite/server/config"
@@ -86,10 +85,7 @@ func (s *Server) Run(ready func()) (err error) {
 	defer func() { err = errors.Join(err, s.store.Close()) }()
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	if err := auth.Configure(ctx, s.engine.Users, s.settings, s.log); err != nil {
-		return err
-	}
-	certificates, err := certs.New(s.settings, s.log)
+	certificates, err := access.Start(ctx, s.engine, s.clients, &s.admin, s.log)
 	if err != nil {
 		return err
 	}

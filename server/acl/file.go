@@ -69,6 +69,9 @@ func (r *Registry) define(defined map[string]*rules, name string, list []string)
 func (r *Registry) Definitions() []Definition {
 	r.mu.RLock()
 	implied := r.defaultRules().list()
+	if r.pinned {
+		implied = r.defaultRules().withPasswords(r.pinnedPasswords().all()).list()
+	}
 	r.mu.RUnlock()
 	var definitions []Definition
 	for _, u := range r.Users() {

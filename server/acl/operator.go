@@ -63,13 +63,15 @@ func (r *Registry) SetOperator(password string, others ...string) {
 }
 
 // SetMember gives the members' account its passwords. The first call makes the account, and reserves
-// the commands of replication.
+// the commands of replication, and the pause that would keep a member from logging in.
 func (r *Registry) SetMember(password string, others ...string) {
 	rights := r.allPowerful()
 	for id, c := range r.table.commands {
 		rights.selectors[0].allowed[id] = c.among(memberCommands)
 	}
-	r.setInternal(MemberName, rights, append([]string{password}, others...), func(c Command) bool { return c.among(peerCommands) })
+	r.setInternal(MemberName, rights, append([]string{password}, others...), func(c Command) bool {
+		return c.among(peerCommands) || c.Name == "client|pause"
+	})
 }
 
 func (r *Registry) setInternal(name string, rights *rules, passwords []string, reserved func(Command) bool) {

@@ -17,14 +17,16 @@ type Registry struct {
 	defaultUser *User
 	saving      sync.Mutex // so that an older list never replaces a newer one
 
-	mu          sync.RWMutex
-	users       map[string]*User
-	allChannels bool
-	passwords   []passwordHash   // of the default user, from the settings
-	pinned      bool             // those passwords hold whatever a rule says
-	open        bool             // clients act as the default user without them
-	internal    map[string]*User // the operator's and the members' accounts, which are not among users
-	reserved    []bool           // by command id, once there is an operator
+	mu               sync.RWMutex
+	users            map[string]*User
+	allChannels      bool
+	passwords        []passwordHash   // of the default user, from the settings
+	pinned           bool             // those passwords hold whatever a rule says
+	open             bool             // clients act as the default user without them
+	internal         map[string]*User // the operator's and the members' accounts, which are not among users
+	granted          map[string]bool  // the users of the last SetGrants
+	grantedPasswords Passwords        // and the default user's
+	reserved         []bool           // by command id, once there is an operator
 }
 
 // New returns a registry with only the default user, who needs no password and may do everything.
@@ -54,7 +56,9 @@ func (r *Registry) defaultRules() *rules { return r.allPowerful().withPasswords(
 // publish gives u a copy of next, with what the checks derive from it.
 func (r *Registry) publish(u *User, next *rules) {
 	if u == r.defaultUser && r.pinned {
-		next = next.withPasswords(r.passwords)
+		passwords := r.pinnedPasswords()
+		next = next.withPasswords(passwords.all())
+		next.old = passwords.Old
 	}
 	final := *next
 	final.open = r.open && u == r.defaultUser

@@ -18,7 +18,8 @@ type rules struct {
 	noPassword   bool
 	skipSanitize bool // only remembered: every payload is checked
 	passwords    []passwordHash
-	selectors    []*selector // the first is the one outside parentheses
+	old          []passwordHash // those of them whose use is counted
+	selectors    []*selector    // the first is the one outside parentheses
 
 	// Derived by Registry.publish; the slices are by command id.
 	open     bool   // needs no login, though it has passwords

@@ -18,8 +18,9 @@ type User struct {
 	name  string
 	table *commandTable
 
-	internal bool
-	deleted  atomic.Bool
+	internal  bool
+	oldLogins atomic.Int64
+	deleted   atomic.Bool
 }
 
 // Name returns the user's name.
@@ -47,6 +48,9 @@ func (u *User) accepts(password []byte) bool {
 	r, hash, matches := u.rules.Load(), sha256.Sum256(password), 0
 	for _, known := range r.passwords {
 		matches |= subtle.ConstantTimeCompare(known[:], hash[:])
+	}
+	if matches == 1 && slices.Contains(r.old, hash) {
+		u.oldLogins.Add(1)
 	}
 	return r.enabled && (r.noPassword || matches == 1)
 }

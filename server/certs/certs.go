@@ -14,6 +14,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"time"
 
 	"redkite.dev/redkite/server/config"
 )
@@ -65,6 +66,16 @@ func (s *Source) Client() (*tls.Config, error) {
 		return nil, err
 	}
 	return m.client, nil
+}
+
+// Expiry returns when the server's certificate runs out, or zero while TLS is off.
+func (s *Source) Expiry() time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.loaded == nil {
+		return time.Time{}
+	}
+	return s.loaded.server.Certificates[0].Leaf.NotAfter
 }
 
 // CommonName returns the name in the verified certificate of a client, or "".

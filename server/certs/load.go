@@ -12,6 +12,7 @@ import (
 
 	"github.com/youmark/pkcs8"
 
+	"redkite.dev/redkite/server/admin"
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/words"
 )
@@ -26,20 +27,25 @@ type options struct {
 	tickets        bool
 }
 
-type identity struct{ certFile, keyFile, passphrase string }
+// identity is a certificate and its key, in files or else given in PEM.
+type identity struct{ certFile, keyFile, passphrase, certificate, key string }
 
 // material is what one reading of the files gave.
 type material struct{ server, client *tls.Config }
 
 func optionsOf(s *config.Settings) options {
+	if s.GivenTLS.Stage > admin.TLSOff {
+		given := identity{certificate: s.GivenTLS.Certificate, key: s.GivenTLS.Key}
+		return options{on: true, server: given, client: given, clientAuth: config.ClientAuthNo, protocols: s.TLSProtocols, tickets: s.TLSSessionCaching}
+	}
 	dials := s.TLSReplication || s.TLSCluster
 	if s.TLSPort == 0 && !dials {
 		return options{}
 	}
 	o := options{
 		on: true, dials: dials,
-		server: identity{s.Path(s.TLSCertFile), s.Path(s.TLSKeyFile), s.TLSKeyFilePass},
-		client: identity{s.Path(s.TLSClientCertFile), s.Path(s.TLSClientKeyFile), s.TLSClientKeyFilePass},
+		server: identity{certFile: s.Path(s.TLSCertFile), keyFile: s.Path(s.TLSKeyFile), passphrase: s.TLSKeyFilePass},
+		client: identity{certFile: s.Path(s.TLSClientCertFile), keyFile: s.Path(s.TLSClientKeyFile), passphrase: s.TLSClientKeyFilePass},
 		caFile: s.Path(s.TLSCACertFile), caDir: s.Path(s.TLSCACertDir),
 		clientAuth: s.TLSAuthClients, protocols: s.TLSProtocols, tickets: s.TLSSessionCaching,
 	}
@@ -140,6 +146,9 @@ func (o options) loadAuthorities() (*x509.CertPool, error) {
 }
 
 func (id identity) load() (tls.Certificate, error) {
+	if id.certificate != "" {
+		return tls.X509KeyPair([]byte(id.certificate), []byte(id.key))
+	}
 	if id.certFile == "" || id.keyFile == "" {
 		return tls.Certificate{}, errors.New("both must be set")
 	}

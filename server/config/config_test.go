@@ -52,7 +52,7 @@ func TestDefaults(t *testing.T) {
 }
 
 func TestEveryFieldHasOneDeclaration(t *testing.T) {
-	const directives = 8 // File to unused, and MemberPasswords
+	const directives = 9 // File to unused, MemberPasswords and GivenTLS
 	declared := 0
 	for _, d := range declare(Default()).all {
 		if d.section != "" {

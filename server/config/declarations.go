@@ -63,6 +63,7 @@ func declareAccess(t *table, s *Settings) {
 	fixed(t, &s.RequirePassFile, "requirepass-file", "", path, "File with the default user's password, read again when it changes. Redkite's own.").notInRedis()
 	fixed(t, &s.OperatorPassFile, "operator-pass-file", "", path, "File with the password of `redkite-operator`, which then alone can change the topology and settings. Redkite's own.").notInRedis()
 	fixed(t, &s.MemberPassFile, "member-pass-file", "", path, "File with the password of `redkite-member`, which then alone can replicate, and as which the server logs in to its peers unless `masteruser` or `masterauth` is set. Needs `operator-pass-file`. Redkite's own.").notInRedis()
+	fixed(t, &s.AccessFile, "access-file", "", path, "File in which the operator declares users, earlier passwords and TLS, read again when it changes. Redkite's own.").notInRedis()
 	live(t, &s.SentinelRequireAuth, "sentinel-require-auth", "no", boolean, "A sentinel that has `member-pass-file` answers discovery only to clients that have logged in. Redkite's own.")
 	live(t, &s.PassFileOverlap, "pass-file-overlap", "600", seconds, "How long the password that one of those files held before still works. Redkite's own.")
 	fixed(t, &s.ACLFile, "aclfile", "", path, "File of users, for the start, `ACL LOAD` and `ACL SAVE`.")

@@ -11,6 +11,8 @@ import (
 	"maps"
 	"path/filepath"
 	"time"
+
+	"redkite.dev/redkite/server/admin"
 )
 
 // Settings has a field for each setting, named after it. Sizes are in bytes.
@@ -38,6 +40,8 @@ type Settings struct {
 	OperatorPassFile       string
 	MemberPassFile         string
 	MemberPasswords        []string // what that file holds, and then what it held lately; no setting shows them
+	AccessFile             string
+	GivenTLS               admin.TLS // as that file says; no setting shows it
 	SentinelRequireAuth    bool
 	PassFileOverlap        time.Duration
 	ACLFile                string

@@ -1,5 +1,5 @@
 // Package dial connects one server to another as the settings say: from bind-source-addr, and by TLS
-// with tls-replication.
+// with tls-replication or as the access-file says.
 package dial
 
 import (
@@ -26,6 +26,9 @@ func With(settings *config.Store, clientTLS func() (*tls.Config, error)) Func {
 				return nil, fmt.Errorf("bind-source-addr: %w", err)
 			}
 			dialer.LocalAddr = source
+		}
+		if secure := s.GivenTLS.Client(); secure != nil {
+			return (&tls.Dialer{NetDialer: dialer, Config: secure}).DialContext(ctx, "tcp", address)
 		}
 		if !s.TLSReplication {
 			return dialer.DialContext(ctx, "tcp", address)

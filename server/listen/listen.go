@@ -17,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"redkite.dev/redkite/server/admin"
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/socket"
 )
@@ -173,6 +174,8 @@ func (s *Sockets) accept(listener net.Listener, secure bool) {
 			conn.Close()
 		case secure:
 			s.working.Go(func() { s.shakeHands(tls.Server(plain, s.tls)) })
+		case s.store.Current().GivenTLS.Stage > admin.TLSOff && listener.Addr().Network() != "unix":
+			s.working.Go(func() { s.serveEither(plain) })
 		default:
 			s.serve(plain)
 		}

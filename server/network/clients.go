@@ -32,7 +32,8 @@ type Clients struct {
 
 	mu             sync.Mutex
 	open, diverted map[*conn]struct{}
-	received, sent int64 // by connections that have ended, less what there was at the last reset
+	ended          Transports // since the last Secure
+	received, sent int64      // by connections that have ended, less what there was at the last reset
 
 	accepted, rejected, overInput, overOutput, evicted atomic.Int64
 }
@@ -72,6 +73,7 @@ func (cs *Clients) Serve(stream net.Conn) {
 		c.serve()
 		cs.mu.Lock()
 		defer cs.mu.Unlock()
+		cs.noteEnd(c)
 		delete(cs.open, c)
 		delete(cs.diverted, c)
 		cs.received, cs.sent = cs.received+c.received.Load(), cs.sent+c.sent.Load()

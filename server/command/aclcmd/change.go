@@ -65,7 +65,7 @@ func save(c *command.Call) error {
 func closeOutsiders(c *command.Call) {
 	for _, s := range c.Engine().Sessions() {
 		switch {
-		case !s.User.Deleted() && !hearsTooMuch(s):
+		case !IsOutsider(s):
 		case s == c.Session:
 			s.CloseAfterReply()
 		default:
@@ -73,6 +73,9 @@ func closeOutsiders(c *command.Call) {
 		}
 	}
 }
+
+// IsOutsider reports whether a client's user is gone, or has lost a channel that the client hears.
+func IsOutsider(s *command.Session) bool { return s.User.Deleted() || hearsTooMuch(s) }
 
 func hearsTooMuch(s *command.Session) bool {
 	return s.Subscriber.Any() && slices.ContainsFunc([]pubsub.Kind{pubsub.Channel, pubsub.Pattern, pubsub.Shard}, func(kind pubsub.Kind) bool {
