@@ -176,6 +176,9 @@ func (c *Call) Select(db int) {
 	c.Tx.Select(db)
 }
 
+// WroteInBatch reports whether the client has writes that LastWrite does not count yet.
+func (c *Call) WroteInBatch() bool { return c.batch.wrote }
+
 // Later runs work once the locks are dropped, before the reply is sent and before the client's next command.
 func (c *Call) Later(work func()) { c.batch.later = append(c.batch.later, work) }
 

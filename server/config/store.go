@@ -14,10 +14,17 @@ import (
 // Store publishes a server's settings. Changes happen one at a time, and whole or not at all.
 type Store struct {
 	current atomic.Pointer[Settings]
+	shown   atomic.Pointer[boundTable]
 
 	mu        sync.Mutex
 	appliers  []func(old, next *Settings) error
 	listeners []func(old, next *Settings)
+}
+
+// A boundTable is the declarations of one Settings, which are dear to make for each CONFIG GET.
+type boundTable struct {
+	*table
+	settings *Settings
 }
 
 // NewStore publishes s, which the caller must not change afterwards.
@@ -158,7 +165,11 @@ type Pair struct {
 
 // Get is CONFIG GET: the settings that any of the glob patterns matches, each name once.
 func (st *Store) Get(patterns ...string) []Pair {
-	t := declare(st.Current())
+	t := st.shown.Load()
+	if current := st.Current(); t == nil || t.settings != current {
+		t = &boundTable{declare(current), current}
+		st.shown.Store(t)
+	}
 	var pairs []Pair
 	seen := map[string]bool{}
 	add := func(name string, d *declaration) {

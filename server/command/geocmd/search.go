@@ -41,6 +41,7 @@ type search struct {
 type match struct {
 	member          []byte
 	score, distance float64
+	found           int
 }
 
 func (f form) run(c *command.Call) (err error) {
@@ -56,12 +57,7 @@ func (f form) run(c *command.Call) (err error) {
 	if s.order == 0 && s.count > 0 && !s.firstFound {
 		s.order = zset.Ascending
 	}
-	if s.order != 0 {
-		slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(a.distance, b.distance) * int(s.order) })
-	}
-	if s.count > 0 {
-		matches = matches[:min(s.count, int64(len(matches)))]
-	}
+	matches = s.arrange(matches)
 	if s.destination == 0 {
 		s.reply(c.Reply, matches)
 		return nil
@@ -81,6 +77,35 @@ func (f form) run(c *command.Call) (err error) {
 	return nil
 }
 
+// arrange sorts the matches, with equal distances in the order found, and keeps as many as were asked for.
+func (s *search) arrange(matches []match) []match {
+	keep := len(matches)
+	if s.count > 0 {
+		keep = int(min(s.count, int64(keep)))
+	}
+	if s.order == 0 {
+		return matches[:keep]
+	}
+	compare := func(a, b match) int {
+		return cmp.Or(cmp.Compare(a.distance, b.distance)*int(s.order), a.found-b.found)
+	}
+	// A few of many are quicker picked than sorted.
+	const few = 32
+	sorted := len(matches)
+	if keep <= few {
+		sorted = keep
+	}
+	slices.SortFunc(matches[:sorted], compare)
+	for _, m := range matches[sorted:] {
+		if compare(m, matches[keep-1]) < 0 {
+			at, _ := slices.BinarySearchFunc(matches[:keep], m, compare)
+			copy(matches[at+1:keep], matches[at:])
+			matches[at] = m
+		}
+	}
+	return matches[:keep]
+}
+
 func (s *search) collect(members *zsetcmd.Result, matches []match) []match {
 	if s.set.Len() == 0 {
 		return nil
@@ -91,7 +116,7 @@ func (s *search) collect(members *zsetcmd.Result, matches []match) []match {
 		for cursor.Open(s.set, span, zset.Ascending); cursor.Next(); {
 			score := cursor.Score()
 			if metres, inside := s.area.Contains(geo.FromScore(score)); inside {
-				matches = append(matches, match{members.Keep(cursor.Member()), score, metres})
+				matches = append(matches, match{members.Keep(cursor.Member()), score, metres, len(matches)})
 				if s.firstFound && int64(len(matches)) == s.count {
 					return matches
 				}

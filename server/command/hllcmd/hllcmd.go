@@ -130,24 +130,23 @@ func (d *draft) addAll(c *command.Call, elements [][]byte) (err error) {
 	return nil
 }
 
-// unite merges all the keys of a request, and reports whether any is dense.
-func unite(c *command.Call, registers *hll.Registers) (dense bool, err error) {
+// unite merges all the keys of a request.
+func unite(c *command.Call, registers *hll.Registers) error {
 	for arg := 1; arg < len(c.Args); arg++ {
 		sketch, err := sketchOf(c.Read(arg, types.String))
 		if err != nil {
-			return false, err
+			return err
 		} else if sketch != nil && registers.Merge(sketch) != nil {
-			return false, errCorrupt
+			return errCorrupt
 		}
-		c.Scanned(hll.DenseSize)
-		dense = dense || sketch != nil && sketch.IsDense()
+		c.Scanned(len(sketch))
 	}
-	return dense, nil
+	return nil
 }
 
 func countUnion(c *command.Call) error {
 	var registers hll.Registers
-	_, err := unite(c, &registers)
+	err := unite(c, &registers)
 	if err == nil {
 		c.Reply.Int64(int64(registers.Count()))
 	}
@@ -185,15 +184,14 @@ func pfcount(c *command.Call) error {
 
 func pfmerge(c *command.Call) error {
 	var registers hll.Registers
-	dense, err := unite(c, &registers)
-	if err != nil {
+	if err := unite(c, &registers); err != nil {
 		return err
 	}
 	d, err := open(c, 1)
 	if err != nil {
 		return err
 	}
-	sketch, err := d.edit(c, nil).Take(&registers, dense, c.Tx.Settings.HLLSparseMaxBytes)
+	sketch, err := d.edit(c, make([]byte, sparseRoom)).Take(&registers, c.Tx.Settings.HLLSparseMaxBytes)
 	if err != nil {
 		return errCorrupt
 	}
@@ -249,8 +247,8 @@ func (d *draft) densify(c *command.Call) error {
 		c.Reply.Flag(wasSparse)
 		return nil
 	}
-	c.Reply.Array(len(registers))
-	for _, value := range registers {
+	c.Reply.Array(len(registers.Values()))
+	for _, value := range registers.Values() {
 		c.Reply.Int(int(value))
 	}
 	return nil

@@ -111,9 +111,9 @@ func (h handlers) waitaof(c *command.Call) error {
 		return errNoLog
 	}
 	s, settings := c.Session, c.Engine().Config
-	if !c.MayBlock() {
-		synced, _ := h.synced(s.LastWrite)
-		replyCounts(c.Reply, synced, h.node.Progress(s.LastWrite))
+	synced, _ := h.synced(s.LastWrite)
+	if progress := h.node.Progress(s.LastWrite); !c.MayBlock() || !c.WroteInBatch() && (synced || local == 0) && int64(progress.Synced) >= replicas {
+		replyCounts(c.Reply, synced, progress)
 		return nil
 	}
 	// LastWrite is read later, once it counts the writes that came in one batch with this command.

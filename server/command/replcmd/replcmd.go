@@ -154,8 +154,8 @@ func (h handlers) wait(c *command.Call) error {
 		return err
 	}
 	s := c.Session
-	if !c.MayBlock() {
-		c.Reply.Int(h.node.Progress(s.LastWrite).Applied)
+	if applied := h.node.Progress(s.LastWrite).Applied; !c.MayBlock() || !c.WroteInBatch() && int64(applied) >= wanted {
+		c.Reply.Int(applied)
 		return nil
 	}
 	// LastWrite is read later, once it counts the writes that came in one batch with this command.

@@ -1,6 +1,9 @@
 package stringcmd
 
 import (
+	"math"
+	"math/bits"
+
 	"redkite.dev/redkite/server/arena"
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/resp"
@@ -60,35 +63,52 @@ func lcs(c *command.Call) error {
 	return nil
 }
 
-// commonSubsequence returns the matches from the last to the first.
+// commonSubsequence returns the matches from the last to the first. It has a bit for each cell of the
+// usual table, clear where the length grows from the left, and makes a row by adding (Crochemore and others, 2001).
 func commonSubsequence(a, b []byte) (matches []match, length int) {
-	width := len(b) + 1
-	memory := arena.AllocZeroed(4 * (len(a) + 1) * width)
+	var kind [256]int // from 1, for each byte that a has
+	kinds := 0
+	for _, char := range a {
+		if kind[char] == 0 {
+			kinds++
+			kind[char] = kinds
+		}
+	}
+	width := len(b)/64 + 1
+	size := (kinds + 1 + len(a) + 1) * width
+	memory := arena.AllocZeroed(8 * size)
 	defer arena.Free(memory)
-	longest := arena.Slice[uint32](memory, (len(a)+1)*width)
-	for i := range a {
-		above, row := longest[i*width:][:width], longest[(i+1)*width:][:width]
-		for j := range b {
-			if row[j+1] = max(above[j+1], row[j]); a[i] == b[j] {
-				row[j+1] = above[j] + 1
-			}
+	places := arena.Slice[uint64](memory, size)
+	flat := places[(kinds+1)*width:]
+	for j, char := range b {
+		places[kind[char]*width+j/64] |= 1 << (j % 64)
+	}
+	for j := range width {
+		flat[j] = math.MaxUint64
+	}
+	for i, char := range a {
+		var sum, carry uint64
+		above, row, equal := flat[i*width:][:width], flat[(i+1)*width:][:width], places[kind[char]*width:][:width]
+		for j := range row {
+			sum, carry = bits.Add64(above[j], above[j]&equal[j], carry)
+			row[j] = sum | above[j]&^equal[j]
 		}
 	}
 	for i, j := len(a), len(b); i > 0 && j > 0; {
 		switch last := len(matches) - 1; {
-		case a[i-1] != b[j-1] && longest[(i-1)*width+j] > longest[i*width+j-1]:
+		case a[i-1] != b[j-1] && flat[i*width+(j-1)/64]>>((j-1)%64)&1 == 0:
 			i--
 		case a[i-1] != b[j-1]:
 			j--
 		case last >= 0 && matches[last].a == i && matches[last].b == j:
-			i, j = i-1, j-1
+			i, j, length = i-1, j-1, length+1
 			matches[last] = match{i, j, matches[last].length + 1}
 		default:
-			i, j = i-1, j-1
+			i, j, length = i-1, j-1, length+1
 			matches = append(matches, match{i, j, 1})
 		}
 	}
-	return matches, int(longest[len(longest)-1])
+	return matches, length
 }
 
 func replyMatches(w *resp.Writer, matches []match, length int, minLength int64, withLengths bool) {

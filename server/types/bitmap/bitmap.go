@@ -26,9 +26,8 @@ func Count(b []byte, first, last int64) int64 {
 	b = b[first>>3 : last>>3+1]
 	before, after := outside(first, last)
 	n := -bits.OnesCount8(b[0]&before) - bits.OnesCount8(b[len(b)-1]&after)
-	for ; len(b) >= 32; b = b[32:] {
-		n += bits.OnesCount64(word(b)) + bits.OnesCount64(word(b[8:])) + bits.OnesCount64(word(b[16:])) + bits.OnesCount64(word(b[24:]))
-	}
+	ones, b := countBlocks(b)
+	n += ones
 	for ; len(b) >= 8; b = b[8:] {
 		n += bits.OnesCount64(word(b))
 	}

@@ -12,22 +12,40 @@ type Area struct {
 	// Radius is that of a circle, and Width and Height those of a box, in units of Unit metres.
 	Radius, Width, Height float64
 	Unit                  float64
+
+	narrowing float64 // the cosine of the centre's latitude, once it is needed
 }
 
 // Contains reports whether p is in the area, and if so how many metres from its centre.
 func (a *Area) Contains(p Point) (metres float64, inside bool) {
 	if !a.IsBox {
-		// The margin keeps rounding from deciding here what the full formula would decide otherwise.
-		if northSouth(a.Centre, p) > a.Radius*a.Unit+1 {
+		if a.surelyFurther(p, radians(p.Latitude-a.Centre.Latitude), a.Radius) {
 			return 0, false
 		}
 		metres = Distance(a.Centre, p)
 		return metres, metres <= a.Radius*a.Unit
 	}
-	if northSouth(a.Centre, p) > a.Height*a.Unit/2 || Distance(p, Point{a.Centre.Longitude, p.Latitude}) > a.Width*a.Unit/2 {
+	if northSouth(a.Centre, p) > a.Height*a.Unit/2 || a.surelyFurther(p, 0, a.Width/2) ||
+		Distance(p, Point{a.Centre.Longitude, p.Latitude}) > a.Width*a.Unit/2 {
 		return 0, false
 	}
 	return Distance(a.Centre, p), true
+}
+
+// surelyFurther reports whether a cheap lower bound puts p beyond a distance from the centre, taking their
+// latitudes to be an angle apart. A metre of margin leaves all that rounding could decide to the full formula.
+func (a *Area) surelyFurther(p Point, along, distance float64) bool {
+	if a.narrowing == 0 {
+		a.narrowing = cos(radians(a.Centre.Latitude))
+	}
+	leastSine := func(angle float64) float64 {
+		x := math.Abs(angle) / 2
+		return max(x-x*x*x/6, 0)
+	}
+	north, east := leastSine(along), leastSine(radians(p.Longitude-a.Centre.Longitude))
+	narrowing := max(a.narrowing-math.Abs(radians(p.Latitude-a.Centre.Latitude)), 0)
+	limit := (distance*a.Unit + 1) / (2 * earthRadius)
+	return north*north+narrowing*narrowing*east*east > limit*limit
 }
 
 // extent returns the corners of a box around the area, and the metres to the area's furthest point.

@@ -38,7 +38,7 @@ func TestCoverHoldsTheArea(t *testing.T) {
 	inside := 0
 	for range 20000 {
 		size := math.Pow(10, 6*rng.Float64())
-		a := Area{Point{rng.Float64()*360 - 180, rng.Float64()*140 - 70}, rng.IntN(2) == 0, size, 2 * size, size, 1}
+		a := Area{Point{rng.Float64()*360 - 180, rng.Float64()*140 - 70}, rng.IntN(2) == 0, size, 2 * size, size, 1, 0}
 		p := Point{math.Remainder(a.Centre.Longitude+rng.NormFloat64()*size/1e5, 360), a.Centre.Latitude + rng.NormFloat64()*size/1e5}
 		if !p.Valid() {
 			continue
@@ -53,5 +53,16 @@ func TestCoverHoldsTheArea(t *testing.T) {
 	}
 	if inside < 2000 {
 		t.Errorf("only %d points were inside", inside)
+	}
+}
+
+func TestTheCheapBoundNeverPassesTheDistance(t *testing.T) {
+	rng := rand.New(rand.NewPCG(2, 2))
+	for range 50_000 {
+		a, spread := Area{Centre: Point{rng.Float64()*360 - 180, rng.Float64()*170 - 85}, Unit: 1}, math.Pow(10, rng.Float64()*7-4)
+		p := Point{math.Remainder(a.Centre.Longitude+rng.NormFloat64()*spread, 360), min(max(a.Centre.Latitude+rng.NormFloat64()*spread, -85), 85)}
+		if a.surelyFurther(p, radians(p.Latitude-a.Centre.Latitude), Distance(a.Centre, p)) || a.surelyFurther(p, 0, Distance(p, Point{a.Centre.Longitude, p.Latitude})) {
+			t.Fatalf("%v is taken for further from %v than it is", p, a.Centre)
+		}
 	}
 }

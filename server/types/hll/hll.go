@@ -82,7 +82,7 @@ func (s Sketch) Covers(element []byte) bool {
 	if s.IsDense() {
 		return s.register(index) >= value
 	}
-	found, ok := s.seek(index)
+	found, ok := s.seek(index, start)
 	return ok && found.value >= value
 }
 
@@ -97,7 +97,11 @@ func (s Sketch) raise(index int, value uint8, maxSparse int) (Sketch, bool, erro
 	if s.IsDense() {
 		return s, s.raiseDense(index, value), nil
 	}
-	return s.raiseSparse(index, value, maxSparse)
+	found, ok := s.seek(index, start)
+	if !ok {
+		return s, false, ErrCorrupt
+	}
+	return s.raiseRun(found, index, value, maxSparse)
 }
 
 // pair returns the two bytes that end with a dense register's last bit, and where in them it starts.
@@ -134,17 +138,33 @@ func (s Sketch) ToDense() (Sketch, error) {
 }
 
 // Take makes the sketch hold r, which must have been merged with it.
-func (s Sketch) Take(r *Registers, dense bool, maxSparse int) (Sketch, error) {
-	for index := 0; index < registerCount && !dense; index++ {
-		if r[index] != 0 {
-			var err error
-			if s, _, err = s.raise(index, r[index], maxSparse); err != nil {
-				return s, err
-			}
-			dense = s.IsDense()
+func (s Sketch) Take(r *Registers, maxSparse int) (Sketch, error) {
+	from := start
+	for index := 0; index < registerCount && !r.dense && !s.IsDense(); index++ {
+		for index%32 == 0 && index < registerCount-32 && [32]uint8(r.values[index:]) == [32]uint8{} {
+			index += 32
+		}
+		if r.values[index] == 0 {
+			continue
+		}
+		found, ok := s.seek(index, from)
+		if ok && found.at == from.at {
+			found, ok = s.seek(index, start) // only that finds the run before
+		}
+		if !ok {
+			return s, ErrCorrupt
+		}
+		// Raising a register changes nothing before the previous run.
+		previous, _ := s.runAt(found.previous)
+		if found.previous < found.at {
+			from = boundary{found.previous, found.end - found.length - previous.length}
+		}
+		var err error
+		if s, _, err = s.raiseRun(found, index, r.values[index], maxSparse); err != nil {
+			return s, err
 		}
 	}
-	if dense {
+	if r.dense || s.IsDense() {
 		s = s.packed(r)
 	}
 	return s, nil

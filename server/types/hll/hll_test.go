@@ -2,6 +2,7 @@ package hll
 
 import (
 	"bytes"
+	"math/rand/v2"
 	"testing"
 )
 
@@ -57,4 +58,32 @@ func FuzzSketch(f *testing.F) {
 			t.Errorf("the encodings disagree: %v, %v, %v", rose, roseToo, err)
 		}
 	})
+}
+
+func TestTakingAUnionIsRaisingEachRegisterInTurn(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for round := range 300 {
+		var union Registers
+		sketches := [2]Sketch{New(nil), New(nil)}
+		for i := range sketches {
+			// Crowded registers with few values make runs that join.
+			for range random.IntN(200) {
+				sketches[i], _, _ = sketches[i].raise(registerCount-1-random.IntN(1+round*round/6), uint8(1+random.IntN(2)), 3000)
+			}
+			if err := union.Merge(sketches[i]); err != nil {
+				t.Fatal(err)
+			}
+		}
+		maxSparse := 100 + random.IntN(1000)
+		want := Sketch(bytes.Clone(sketches[0]))
+		for index, value := range union.Values() {
+			if value > 0 {
+				want, _, _ = want.raise(index, value, maxSparse)
+			}
+		}
+		count, _ := want.Count()
+		if got, err := sketches[0].Take(&union, maxSparse); err != nil || !bytes.Equal(got, want) || union.Count() != count {
+			t.Fatalf("round %d: got %s, want %s, error %v", round, got.Describe(), want.Describe(), err)
+		}
+	}
 }

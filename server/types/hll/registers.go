@@ -7,7 +7,15 @@ import (
 )
 
 // Registers is the union of some sketches, a byte for each register.
-type Registers [registerCount]uint8
+type Registers struct {
+	values [registerCount]uint8
+	// changes is how the histogram differs from that of zeros, until a dense sketch is merged.
+	changes histogram
+	dense   bool
+}
+
+// Values returns each register.
+func (r *Registers) Values() []uint8 { return r.values[:] }
 
 // Eight registers take six bytes of a dense sketch, and are handled as one word.
 const groupSize = 6
@@ -24,16 +32,20 @@ func (s Sketch) group(index int) uint64 {
 func (r *Registers) Merge(s Sketch) error {
 	if !s.IsDense() {
 		return s.eachRun(func(index int, u run) {
-			for i := index; u.value != 0 && i < index+u.length; i++ {
-				r[i] = max(r[i], u.value)
+			for i := index; i < index+u.length; i++ {
+				old := r.values[i]
+				r.values[i] = max(old, u.value)
+				r.changes[old&registerMask]--
+				r.changes[r.values[i]&registerMask]++
 			}
 		})
 	}
+	r.dense = true
 	const tops = 0x8080808080808080
 	for index := 0; index < registerCount; index += 8 {
-		ours, theirs := binary.LittleEndian.Uint64(r[index:]), s.group(index)
+		ours, theirs := binary.LittleEndian.Uint64(r.values[index:]), s.group(index)
 		keep := ((ours | tops) - theirs) & tops >> 7 * 0xff
-		binary.LittleEndian.PutUint64(r[index:], ours&keep|theirs&^keep)
+		binary.LittleEndian.PutUint64(r.values[index:], ours&keep|theirs&^keep)
 	}
 	return nil
 }
@@ -43,20 +55,26 @@ func (s Sketch) packed(r *Registers) Sketch {
 	s = slices.Grow(s[:headerSize], DenseSize-headerSize)[:DenseSize]
 	s[encodingAt] = encodingDense
 	for index, out := 0, s[headerSize:]; index < registerCount; index, out = index+4, out[3:] {
-		out[0], out[1], out[2] = r[index]|r[index+1]<<6, r[index+1]>>2|r[index+2]<<4, r[index+2]>>4|r[index+3]<<2
+		v := r.values[index:][:4]
+		out[0], out[1], out[2] = v[0]|v[1]<<6, v[1]>>2|v[2]<<4, v[2]>>4|v[3]<<2
 	}
 	return s
 }
 
 // Count estimates the number of distinct elements.
 func (r *Registers) Count() uint64 {
+	if !r.dense {
+		h := r.changes
+		h[0] += registerCount
+		return h.estimate()
+	}
 	// Neighbours are often equal, and would wait on each other in a single histogram.
 	var lanes [4]histogram
 	for i := 0; i < registerCount; i += 4 {
-		lanes[0][r[i]&registerMask]++
-		lanes[1][r[i+1]&registerMask]++
-		lanes[2][r[i+2]&registerMask]++
-		lanes[3][r[i+3]&registerMask]++
+		lanes[0][r.values[i]&registerMask]++
+		lanes[1][r.values[i+1]&registerMask]++
+		lanes[2][r.values[i+2]&registerMask]++
+		lanes[3][r.values[i+3]&registerMask]++
 	}
 	for value := range lanes[0] {
 		lanes[0][value] += lanes[1][value] + lanes[2][value] + lanes[3][value]
@@ -67,8 +85,8 @@ func (r *Registers) Count() uint64 {
 // Count estimates the number of distinct elements, whatever the header has cached.
 func (s Sketch) Count() (uint64, error) {
 	if !s.IsDense() {
-		var h histogram
-		if err := s.eachRun(func(_ int, r run) { h[r.value] += int32(r.length) }); err != nil {
+		h := histogram{registerCount}
+		if err := s.eachRun(func(_ int, r run) { h[0], h[r.value] = h[0]-int32(r.length), h[r.value]+int32(r.length) }); err != nil {
 			return 0, err
 		}
 		return h.estimate(), nil

@@ -13,13 +13,13 @@ import (
 func SelfTest() error {
 	var want, got Registers
 	packed := New(nil).packed(&want)
-	for i := range want {
-		want[i] = uint8(rand.IntN(registerMask + 1))
-		if _, _, err := packed.raise(i, want[i], 0); err != nil {
+	for i := range want.values {
+		want.values[i] = uint8(rand.IntN(registerMask + 1))
+		if _, _, err := packed.raise(i, want.values[i], 0); err != nil {
 			return err
 		}
 	}
-	if err := got.Merge(packed); err != nil || got != want {
+	if err := got.Merge(packed); err != nil || got.values != want.values {
 		return errors.Join(errors.New("the registers changed in packing"), err)
 	}
 

@@ -1,6 +1,7 @@
 package hll
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
 )
@@ -64,17 +65,38 @@ var meanings = func() (all [256]byteMeaning) {
 	return all
 }()
 
-// seek returns the run that holds a register, unless the sketch is corrupt. The kinds of run alternate
-// at random, so it goes a byte at a time, and neither a branch nor a load waits on a run's kind.
-func (s Sketch) seek(index int) (placedRun, bool) {
-	end, seconds := 0, 0 // seconds has a bit for this byte and each before, set if that is a run's second
-	for i, code := range s[headerSize:] {
+// shortRuns returns how many registers eight bytes stand for, if each is a whole run.
+func shortRuns(codes uint64) (registers int, short bool) {
+	const each, pairs = 0x0101010101010101, 0x00ff00ff00ff00ff
+	values := codes >> 7 & each
+	lengths := codes & (0x3f*each ^ 0x3c*values)
+	return int((lengths&pairs+lengths>>8&pairs)*0x0001000100010001>>48) + 8, codes>>6&each&^values == 0
+}
+
+// A boundary is where a run begins, as an offset and as a register.
+type boundary struct{ at, index int }
+
+var start = boundary{at: headerSize}
+
+// seek returns the run that holds a register past a boundary, unless the sketch is corrupt. The kinds of run alternate
+// at random, so neither a branch nor a load waits on a run's kind.
+func (s Sketch) seek(index int, from boundary) (placedRun, bool) {
+	end, seconds := from.index, 0 // seconds has a bit for this byte and each before, set if that is a run's second
+	for i, slowUntil := from.at, 0; i < len(s); i++ {
+		if i >= slowUntil && i+8 < len(s) && seconds&1 == 0 {
+			if registers, short := shortRuns(binary.LittleEndian.Uint64(s[i:])); short && end+registers <= index {
+				end, seconds, i = end+registers, 0, i+7
+				continue
+			}
+			slowUntil = i + 8
+		}
+		code := s[i]
 		first, second := meanings[code], seconds&1
 		if end += int(first.registers) + (int(code)-int(first.registers))&-second; end <= index {
 			seconds = seconds<<1 | int(first.continued)&^second
 			continue
 		}
-		at := headerSize + i - second
+		at := i - second
 		r, next := s.runAt(at)
 		if second == 0 {
 			end += r.length - int(first.registers)
@@ -84,11 +106,7 @@ func (s Sketch) seek(index int) (placedRun, bool) {
 	return placedRun{}, false
 }
 
-func (s Sketch) raiseSparse(index int, value uint8, maxSparse int) (Sketch, bool, error) {
-	r, ok := s.seek(index)
-	if !ok {
-		return s, false, ErrCorrupt
-	}
+func (s Sketch) raiseRun(r placedRun, index int, value uint8, maxSparse int) (Sketch, bool, error) {
 	if r.value >= value {
 		return s, false, nil
 	}
@@ -124,7 +142,7 @@ func (s Sketch) joinRuns(at int) Sketch {
 	return s
 }
 
-// eachRun visits the runs of a sparse sketch, with the index of each one's first register.
+// eachRun visits the runs of a sparse sketch that are not zeros, with the index of each one's first register.
 func (s Sketch) eachRun(visit func(index int, r run)) error {
 	index := 0
 	for at := headerSize; at < len(s); {
@@ -132,7 +150,9 @@ func (s Sketch) eachRun(visit func(index int, r run)) error {
 		if r, at = s.runAt(at); index+r.length > registerCount {
 			return ErrCorrupt
 		}
-		visit(index, r)
+		if r.value != 0 {
+			visit(index, r)
+		}
 		index += r.length
 	}
 	if index != registerCount {
