@@ -135,7 +135,7 @@ func (v *Voter) stepRaft(from ID, m *raftpb.Message) {
 // can be told at once that it is.
 func (v *Voter) drainRaft() error {
 	save := false
-	for v.raft.HasReady() {
+	for v.raft.HasReady() || v.proposeBatch() {
 		ready := v.raft.Ready()
 		if ready.SoftState != nil {
 			v.leader = ID(ready.Lead)

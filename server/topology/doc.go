@@ -13,12 +13,13 @@
 //   - One process at most acknowledges in an epoch.
 //   - Unless the shard is Async, no read on a primary is stale and none anywhere is uncommitted. The
 //     first needs clocks whose rates are within 5% of true.
+//   - No two shards serve one slot, unless it was taken by Unassign from one that has yet to hear.
 //
 // # The record
 //
-// Every Entry is a compare-and-set on one shard's version. A member saves a record before it acts on it,
-// and hears only of its own shard. What concerns several shards, as a slot map would, belongs in Record
-// and Record.apply. A member binds to the group of the first voter that pings it, and after that follows
+// Every Entry is a compare-and-set on one shard's version, and raises that of any other that it changes.
+// A member saves its shard's record before it acts on it. It keeps its shard for life: a process changes
+// shard as a new member. It binds to the group of the first voter that pings it, and after that follows
 // only later generations of it. A voter that has lost its state joins as a new learner; when it has
 // caught up, the leader removes its silent namesake and gives it the vote. A voter that was removed while
 // it was away learns so when it stands for election.
@@ -51,6 +52,20 @@
 // cut their logs where their History parts from its. In a switchover the primary holds writes until the
 // successor has them all, stops reading, and itself proposes the promotion, which voids its leases.
 //
+// # Slots
+//
+// A member serves the slots in its own shard's record. A Move is in the records of both its shards. The
+// source's primary stops serving the slots, has the target commit their data, and only then proposes the
+// commit. An entry that takes a primary from either side also aborts the move, so a commit speaks for the
+// two processes that did the work, and a new primary never finds a move open.
+//
+// The Map only redirects clients. A report names the revision that the member has, and a voter answers
+// with the shards that changed since, so at rest a member's traffic does not grow with the cluster.
+//
+// For a rebuild, each shard keeps dated deeds to the slots that it has had, and members bring theirs back.
+// The latest deed to a slot wins. No data moves until both sides' replicas have saved the move, so a shard
+// that may have lost or gained slots always knows it, and stays closed until the other side has answered.
+//
 // # Rules that the obvious design gets wrong
 //
 // Each of these replaces a simpler rule that breaks an invariant or leaves a shard down.
@@ -80,6 +95,8 @@
 //     have served alone.
 //   - A member that hears no majority of voters announces itself to its Seeds. A rebuilt record may not
 //     name it, and the survivors of the old generation go on pinging it.
+//   - A voter counts a new primary's silence from its promotion. A replica that the voters could not hear
+//     until a moment before would otherwise be replaced at once.
 //   - Nothing is proposed while the voters are changing. A leader that removes itself from a group of two
 //     could otherwise get ahead of the other, which needs its vote, and no one would lead again.
 //

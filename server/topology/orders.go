@@ -16,8 +16,10 @@ var (
 	// ErrNotLeader means that the order must go to the Raft leader, or wait until there is one.
 	ErrNotLeader = errors.New("this voter does not lead the group")
 	// ErrBusy means that the order must be given again shortly.
-	ErrBusy = errors.New("the group's voters are changing")
+	ErrBusy = errors.New("the group's voters are changing, or have too much to do")
 )
+
+const maxBatch = 1024
 
 func (v *Voter) order(now time.Duration, give func() error) (VoterActions, error) {
 	v.begin(now)
@@ -55,7 +57,25 @@ func (v *Voter) propose(e Entry) error {
 	if err := v.record.Check(e); err != nil {
 		return err
 	}
-	return v.raft.Propose(encode(&e))
+	if len(v.batch) == maxBatch {
+		return ErrBusy
+	}
+	v.batch = append(v.batch, &raftpb.Entry{Data: encode(&e)})
+	return nil
+}
+
+// proposeBatch gives Raft the entries that came while others were under way. They share one save, so a
+// thousand members that start together do not keep the leader from its heartbeats.
+func (v *Voter) proposeBatch() bool {
+	if !v.leads() {
+		v.batch = nil
+	}
+	if last, _ := v.storage.LastIndex(); len(v.batch) == 0 || last > v.index {
+		return false
+	}
+	batch := v.batch
+	v.batch = nil
+	return v.raft.Step(&raftpb.Message{Type: raftpb.MsgProp.Enum(), From: new(uint64(v.config.ID)), Entries: batch}) == nil
 }
 
 // RemoveVoter orders a voter or a learner out of the group. Any voter takes this order.

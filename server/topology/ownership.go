@@ -63,7 +63,12 @@ func (s *Shard) Foreign() Slots {
 }
 
 func (s *Shard) setDeeds(deeds []deed) {
-	s.deeds, s.Slots = slices.DeleteFunc(deeds, func(d deed) bool { return len(d.Slots) == 0 }), nil
+	s.deeds, s.Slots = nil, nil
+	for _, d := range deeds {
+		if len(d.Slots) > 0 {
+			s.deeds = append(s.deeds, d)
+		}
+	}
 	if s.Clustered {
 		s.Slots = s.deeded(func(d deed) bool { return d.names(s.ID) })
 	}

@@ -24,9 +24,6 @@ func (r Record) Rebuilt() Record {
 
 func (s *Shard) reopen(old *Shard) {
 	s.Settings = old.Settings
-	if !old.fresh() {
-		s.Cause = Rebuild
-	}
 	for _, seat := range old.Seats {
 		s.add(Seat{ID: seat.ID, Profile: seat.Profile, InSync: true, Suspect: true, Retired: seat.Retired})
 	}
@@ -38,6 +35,9 @@ func (s *Shard) rebuilding() bool { return s.unopened() && s.Cause == Rebuild }
 
 // recall adds one memory of the shard's slots to the others, which settleSlots then has to weigh.
 func (s *Shard) recall(old *Shard) {
+	if !old.fresh() {
+		s.Cause = Rebuild
+	}
 	if latest(old.deeds) > latest(s.deeds) {
 		s.Clustered = old.Clustered
 	}

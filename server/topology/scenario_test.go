@@ -395,25 +395,3 @@ func TestARestoredVoterSaysSo(t *testing.T) {
 		t.Error("it runs on with a log that has lost entries")
 	}
 }
-
-func TestAMembersTrafficDoesNotGrowWithTheGroup(t *testing.T) {
-	busiest := func(shards int) (most int) {
-		s := scenario(t)
-		s.wire = false
-		s.install(3, slices.Repeat([]layout{safe(2)}, shards)...)
-		s.mustBecomeWhole()
-		for _, p := range s.processes {
-			p.received = 0
-		}
-		s.runUntil(time.Second, nil)
-		for _, shard := range s.shards {
-			for _, m := range shard.members {
-				most = max(most, m.received)
-			}
-		}
-		return most
-	}
-	if few, many := busiest(3), busiest(50); many > 2*few {
-		t.Errorf("a member gets %d messages a second among 3 shards, and %d among 50", few, many)
-	}
-}

@@ -291,5 +291,8 @@ func (s storm) rebuild(*simShard) {
 		v.gone = true
 	}
 	s.unwanted = append(s.unwanted, s.voters...)
+	if s.cluster != nil {
+		record = s.forgetful(record)
+	}
 	s.found(record.Rebuilt(), 3)
 }

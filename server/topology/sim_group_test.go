@@ -30,7 +30,9 @@ type sim struct {
 	agreed    map[[2]uint64]*Shard // by shard and version
 	onChange  func(*simShard)
 
-	onlyByClients bool // no check looks inside the members' disks
+	cluster       *simCluster // nil unless its shards are clustered
+	quiet         bool        // it has no clients
+	onlyByClients bool        // no check looks inside the members' disks
 }
 
 func newSim(seed uint64) *sim {
@@ -53,7 +55,9 @@ func (s *sim) install(voters int, layouts ...layout) {
 		for n := range l.size {
 			shard.addMember(n % l.machines).start()
 		}
-		shard.clients()
+		if !s.quiet {
+			shard.clients()
+		}
 	}
 	s.operate()
 }
@@ -67,13 +71,14 @@ func (s *simShard) addMember(machine int) *simMember {
 
 type simVoter struct {
 	*process
-	sim    *sim
-	name   string
-	group  Group
-	state  []byte
-	logic  *Voter
-	gone   bool
-	events []Event
+	sim     *sim
+	name    string
+	group   Group
+	state   []byte
+	logic   *Voter
+	gone    bool
+	checked uint64
+	events  []Event
 }
 
 func (s *sim) found(record Record, voters int) {
@@ -140,8 +145,12 @@ func (v *simVoter) do(a VoterActions) {
 		}
 		v.freeze(v.between(ms/2, 3*ms))
 	}
-	for _, shard := range v.logic.Record().Shards {
-		v.sim.agree(shard)
+	if revision := v.logic.charts.revision; revision != v.checked {
+		v.checked = revision
+		v.sim.checkMap(v.logic.Record())
+		for _, shard := range v.logic.Record().Shards {
+			v.sim.agree(shard)
+		}
 	}
 	v.events = append(v.events, a.Events...)
 	v.post(a.Send)
@@ -159,6 +168,25 @@ func (v *simVoter) propose(e Entry) {
 	v.order(func() (VoterActions, error) { return v.logic.Propose(v.clock(), e) })
 }
 
+func (v *simVoter) submit(e Entry) {
+	v.order(func() (VoterActions, error) { return v.logic.Submit(v.clock(), e) })
+}
+
+// noteSlots counts how moves end.
+func (s *sim) noteSlots(before, after *Shard) {
+	switch move := before.Move; {
+	case move == nil || after.inMove(move.ID):
+	case before.unopened():
+		s.note("move settled by a rebuild", *move)
+	case before.Primary != after.Primary:
+		s.note("move ended with an epoch", *move)
+	case move.To == after.ID && after.Slots.Has(move.Slots[0].First):
+		s.note("move committed", *move)
+	case move.To == after.ID:
+		s.note("move aborted", *move)
+	}
+}
+
 // agree checks that a version of a shard is the same on every voter.
 func (s *sim) agree(shard *Shard) {
 	key := [2]uint64{uint64(shard.ID), uint64(shard.Version)}
@@ -172,15 +200,21 @@ func (s *sim) agree(shard *Shard) {
 				s.onChange(own)
 			}
 		}
-		if before := s.agreed[[2]uint64{key[0], key[1] - 1}]; before != nil && before.Epoch != shard.Epoch {
+		before := s.agreed[[2]uint64{key[0], key[1] - 1}]
+		if before != nil {
+			s.noteSlots(before, shard)
+		} else if uint32(shard.Version) == 1 && shard.Cause == Rebuild {
+			s.note("shard restored", shard.ID)
+		}
+		if before != nil && before.Epoch != shard.Epoch && before.base == shard.base {
 			s.note([]string{"vacancy filled", "failover", "switchover", "forced", "reopened"}[shard.Cause], shard.Primary)
 			if seat := before.Seat(shard.Primary); seat.Suspect && !before.unopened() {
 				s.note("suspect promoted")
 			}
 		}
 		if s.trace != nil {
-			s.trace("%v record %d: version %x epoch %x primary %d in sync %v trusted %v of %v", s.now,
-				shard.ID, shard.Version, shard.Epoch, shard.Primary, shard.InSync(), shard.seats((*Seat).trusted), shard.Members())
+			s.trace("%v record %d: version %x epoch %x primary %d in sync %v trusted %v of %v slots %v move %v", s.now,
+				shard.ID, shard.Version, shard.Epoch, shard.Primary, shard.InSync(), shard.seats((*Seat).trusted), shard.Members(), shard.Slots, shard.Move)
 		}
 	} else if first.Epoch != shard.Epoch || first.Primary != shard.Primary || len(first.Seats) != len(shard.Seats) {
 		s.fail(fault, "voters disagree: %+v and %+v", first, shard)
@@ -233,8 +267,10 @@ func (s *sim) operate() {
 	}
 	for _, shard := range s.shards {
 		recorded := record.Shard(shard.id)
-		if recorded == nil {
-			create := &Create{Settings: Settings{Durability: shard.durability, DownAfter: DefaultDownAfter}}
+		if recorded == nil && shard.record != nil && s.chance(0.7) {
+			continue // its members may restore it first
+		} else if recorded == nil {
+			create := &Create{Settings: Settings{Durability: shard.durability, DownAfter: DefaultDownAfter, Clustered: s.cluster != nil}}
 			for _, m := range shard.members {
 				create.Founders = append(create.Founders, m.id)
 			}

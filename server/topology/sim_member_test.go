@@ -10,12 +10,14 @@ import (
 type write struct {
 	id, sum uint64
 	key     int
+	value   *value // of a slot
 }
 
 const keys = 2
 
-func appendWrite(log []write, id uint64, key int) []write {
-	return append(log, write{id, sumOf(log)*1099511628211 + id, key})
+func appendWrite(log []write, w write) []write {
+	w.sum = sumOf(log)*1099511628211 + w.id
+	return append(log, w)
 }
 
 func sumOf(log []write) uint64 {
@@ -51,6 +53,8 @@ type reply struct {
 	asked  time.Duration
 	wrote  bool
 	floor  int // of a read: the newest value that any client had seen when it began
+	slot   int // or 0
+	value  *value
 }
 
 // simMember is the runtime of a Member: a log, a disk, a replication stream and clients.
@@ -70,6 +74,8 @@ type simMember struct {
 	syncing  bool
 	hungTill time.Duration
 	onExit   func()
+	transfer transfer
+	checked  *Map
 }
 
 func (m *simMember) moment() Moment {
@@ -176,6 +182,9 @@ func (m *simMember) do(a Actions) {
 	if m.status.Role == Primary || before.Role == Primary {
 		m.shard.marked = max(m.shard.marked, m.status.Mark)
 	}
+	if m.shard.cluster != nil && !m.shard.quiet {
+		m.runTransfer()
+	}
 	if m.status.Role == Primary {
 		if m.status.Writable && !before.Writable {
 			m.shard.opened(m)
@@ -249,7 +258,7 @@ func (m *simMember) stream() {
 				return
 			}
 			for _, w := range piece[len(to.log)-from:] {
-				to.log = appendWrite(to.log, w.id, w.key)
+				to.log = appendWrite(to.log, w)
 			}
 			to.do(to.logic.Tick(to.moment()))
 		})
@@ -259,7 +268,7 @@ func (m *simMember) stream() {
 func (m *simMember) write(asked time.Duration) {
 	if m.status.Writable {
 		m.shard.writes++
-		m.log = appendWrite(m.log, m.shard.writes, m.random.IntN(keys))
+		m.log = appendWrite(m.log, write{id: m.shard.writes, key: m.random.IntN(keys)})
 		m.held = append(m.held, reply{offset: len(m.log), asked: asked, wrote: true})
 		m.do(m.logic.Tick(m.moment()))
 	}
@@ -278,10 +287,14 @@ func (m *simMember) read(key int) {
 
 func (m *simMember) release() {
 	m.held = slices.DeleteFunc(m.held, func(r reply) bool {
-		if int64(r.offset) > m.status.Mark {
+		switch {
+		case int64(r.offset) > m.status.Mark:
 			return false
+		case r.slot != 0:
+			m.shard.slotReplied(m, r)
+		default:
+			m.shard.replied(m, r)
 		}
-		m.shard.replied(m, r)
 		return true
 	})
 }

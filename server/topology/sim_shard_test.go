@@ -48,6 +48,15 @@ func (s *simShard) clients() {
 		if m.status.Role == Primary || s.chance(0.3) {
 			m.later(0, func() { m.read(s.random.IntN(keys)) })
 		}
+		if s.cluster != nil && m.status.Role == Primary {
+			m.later(0, func() {
+				for slot := range simSlots.All() {
+					if m.readSlot(slot); m.up && s.chance(0.3) {
+						m.writeSlot(slot)
+					}
+				}
+			})
+		}
 	}
 	if s.hurry {
 		s.after(10*ms, s.clients)
@@ -110,6 +119,8 @@ func (s *simShard) checkCopies() {
 		case seat == nil || !seat.InSync || m.retired:
 		case m.written >= need && (s.durability != Strict || m.synced >= need) && s.holds(m.log):
 			copies = append(copies, m)
+		case m.id == s.record.Primary && s.record.Cause == Rebuild && !m.status.Writable && len(m.log) >= need && s.holds(m.log):
+			// It was catching up when the rebuild came. A crash before it has written all makes it suspect again.
 		case seat.trusted() && m.up && seat.Run == m.logic.config.Run:
 			s.fail(exposedWrite, "member %d is trusted with %+v, and %d writes were shown", m.id, m.moment().Log, need)
 		}

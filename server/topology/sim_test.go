@@ -10,8 +10,10 @@ import (
 	"time"
 )
 
+const defaultSeeds = 300
+
 var (
-	seeds   = flag.Uint64("seeds", 300, "how many seeds to simulate")
+	seeds   = flag.Uint64("seeds", defaultSeeds, "how many seeds to simulate")
 	oneSeed = flag.Uint64("seed", 0, "simulate only this seed, and trace it")
 )
 
@@ -77,7 +79,13 @@ func (s *sim) describe() string {
 }
 
 func TestStorms(t *testing.T) {
-	first, last := uint64(1), *seeds
+	runStorms(t, *seeds, func(s *sim) { weatherStorm(s, nil) },
+		"failover", "switchover", "suspect promoted", "cut", "crash in a save", "clean stop", "power loss", "blackout",
+		"lost volume", "restored volume", "retire", "emptied voter", "removed voter", "rebuild")
+}
+
+func runStorms(t *testing.T, last uint64, storm func(*sim), mustReach ...string) {
+	first := uint64(1)
 	if *oneSeed != 0 {
 		first, last = *oneSeed, *oneSeed
 	}
@@ -87,7 +95,7 @@ func TestStorms(t *testing.T) {
 		if s.seen = seen; *oneSeed != 0 {
 			s.trace = t.Logf
 		}
-		if weatherStorm(s, nil); s.broken != nil {
+		if storm(s); s.broken != nil {
 			failures++
 			t.Errorf("-seed %d: %v", seed, s.broken)
 		}
@@ -98,10 +106,7 @@ func TestStorms(t *testing.T) {
 	for _, what := range slices.Sorted(maps.Keys(seen)) {
 		t.Logf("%7d %s", seen[what], what)
 	}
-	for _, what := range []string{
-		"failover", "switchover", "suspect promoted", "cut", "crash in a save", "clean stop", "power loss", "blackout",
-		"lost volume", "restored volume", "retire", "emptied voter", "removed voter", "rebuild",
-	} {
+	for _, what := range mustReach {
 		if seen[what] == 0 {
 			t.Errorf("no seed reached %q", what)
 		}

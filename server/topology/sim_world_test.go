@@ -24,6 +24,7 @@ type world struct {
 	links     map[[2]ID]*link
 	seeds     func() []ID
 	weather   weather
+	metered   bool // processes count their bytes
 	wire      bool // messages go through their encoding
 }
 
@@ -45,6 +46,7 @@ const (
 	lostWrite       = "lost write"
 	exposedWrite    = "a write that a covered fault would lose"
 	twoPrimaries    = "two members acknowledged in one epoch"
+	twoOwners       = "a slot with two owners"
 	staleRead       = "stale read"
 	uncommittedRead = "uncommitted read"
 	outage          = "outage"
@@ -121,15 +123,15 @@ func pick[T any](w *world, from []T) T { return from[w.random.IntN(len(from))] }
 // A process is a member or a voter, across its restarts.
 type process struct {
 	*world
-	id       ID
-	machine  int
-	up       bool
-	dark     bool // its machine is off, so nothing is refused
-	life     int
-	thawAt   time.Duration
-	rate     float64
-	origin   time.Duration
-	received int
+	id      ID
+	machine int
+	up      bool
+	dark    bool // its machine is off, so nothing is refused
+	life    int
+	thawAt  time.Duration
+	rate    float64
+	origin  time.Duration
+	bytes   int // sent and received
 
 	receive func(Message)
 	refused func(ID)
@@ -218,7 +220,10 @@ func (p *process) post(messages []Message) {
 func (p *process) deliver(id ID, m Message) {
 	arrive := func() {
 		to := p.processes[id]
-		to.received++
+		if p.metered {
+			size := len(m.Encode())
+			p.bytes, to.bytes = p.bytes+size, to.bytes+size
+		}
 		to.receive(m)
 	}
 	p.transmit(id, arrive)

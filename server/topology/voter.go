@@ -60,7 +60,8 @@ type Voter struct {
 
 	raft        *raft.RawNode
 	storage     *raft.MemoryStorage
-	index, term uint64 // of the last entry in record
+	index, term uint64          // of the last entry in record
+	batch       []*raftpb.Entry // to be proposed
 	leader      ID
 	random      *rand.Rand
 	campaignAt  time.Duration
