@@ -12,9 +12,10 @@ import (
 const (
 	maxBatch = 64
 	// MaxUnsentReplies is the size at which Process stops, so that the replies so far can be sent.
-	MaxUnsentReplies = 64 << 10
+	MaxUnsentReplies = 256 << 10
 	maxLead          = 8 << 20 // bytes of the journal, for Outran
 	maxKeptArgs      = 4096
+	maxKeptBytes     = 64 << 10
 )
 
 // A batch is the requests that arrived together, parsed and prefetched before the first of them runs.
@@ -35,6 +36,7 @@ type batch struct {
 	nestedKeys  []keyspace.Key
 	scanned     resp.Writer
 	later       []func()
+	spare       *transaction // one that has run, for its memory
 	outOfMemory bool
 	wrote       bool
 	overfull    bool  // its effects are too large for it to go on
@@ -104,7 +106,7 @@ func (s *Session) process(input []byte) (consumed int, more bool, err error) {
 		consumed += b.run(input[consumed:])
 	}
 	err, b.failure, b.session = b.failure, nil, nil
-	if cap(b.args) <= maxKeptArgs && cap(b.nestedKeys) <= maxKeptArgs && cap(b.scanned.Bytes) <= MaxUnsentReplies {
+	if cap(b.args) <= maxKeptArgs && cap(b.nestedKeys) <= maxKeptArgs && cap(b.scanned.Bytes) <= maxKeptBytes {
 		batches.Put(b)
 	}
 	return consumed, more, err

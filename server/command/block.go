@@ -62,7 +62,7 @@ func (c *Call) Block(wait Wait) error {
 		wait.Args = c.Args
 	}
 	s, db := c.Session, c.Tx.DB()
-	args, keys := retain(wait.Args, c.keys)
+	args, keys := new(keeper).keep(wait.Args, c.keys)
 	b := s.newBlock(c.Spec)
 	c.blocked = true
 	locked := func(work func(*keyspace.Tx)) {
@@ -112,19 +112,6 @@ func (b *block) setAlarm(after time.Duration) {
 	if after > 0 {
 		b.alarm = time.AfterFunc(after, b.waiter.Nudge)
 	}
-}
-
-// retain copies a request out of the connection's buffer.
-func retain(args [][]byte, keys []keyspace.Key) ([][]byte, []keyspace.Key) {
-	text := slices.Concat(args...)
-	args, keys = slices.Clone(args), slices.Clone(keys)
-	for i, arg := range args {
-		args[i], text = text[:len(arg):len(arg)], text[len(arg):]
-	}
-	for i := range keys {
-		keys[i].Name = args[keys[i].Arg]
-	}
-	return args, keys
 }
 
 // retry runs in the goroutine of whoever made a key ready, and so leaves the session as it is.

@@ -2,6 +2,7 @@ package command
 
 import (
 	"fmt"
+	"strconv"
 	"time"
 
 	"redkite.dev/redkite/server/pubsub"
@@ -64,14 +65,26 @@ func (s *Session) Describe() string {
 	if unsent > 0 {
 		events = "rw"
 	}
-	return fmt.Sprintf("id=%d addr=%s laddr=%s fd=%d name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=%d multi=%d watch=%d "+
-		"qbuf=%d qbuf-free=0 argv-mem=0 multi-mem=%d rbs=0 rbp=0 obl=0 oll=%d omem=%d omem-shared=0 omem-unshared=%[18]d tot-mem=%d "+
-		"events=%s cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s io-thread=0 tot-net-in=%d tot-net-out=%d tot-cmds=%d",
-		s.ID, link.Addr, link.LocalAddr, link.FD, s.Name, now.Sub(s.Created)/time.Second, now.Sub(s.LastActive())/time.Second,
-		s.flagLetters(link, trackingFlags), s.DB,
-		s.Subscriber.Count(pubsub.Channel), s.Subscriber.Count(pubsub.Pattern), s.Subscriber.Count(pubsub.Shard), queued, watched,
-		unread, s.transaction.memory(), min(unsent, 1), unsent, s.Memory(),
-		events, last, s.User.Name(), redirect, protocol, s.LibName, s.LibVersion, link.Received, link.Sent, s.commands)
+	line := make(fields, 0, 512).number("id=", s.ID).text(" addr=", link.Addr).text(" laddr=", link.LocalAddr).number(" fd=", int64(link.FD)).
+		text(" name=", s.Name).number(" age=", int64(now.Sub(s.Created)/time.Second)).number(" idle=", int64(now.Sub(s.LastActive())/time.Second)).
+		text(" flags=", s.flagLetters(link, trackingFlags)).number(" db=", int64(s.DB)).
+		number(" sub=", int64(s.Subscriber.Count(pubsub.Channel))).number(" psub=", int64(s.Subscriber.Count(pubsub.Pattern))).
+		number(" ssub=", int64(s.Subscriber.Count(pubsub.Shard))).number(" multi=", int64(queued)).number(" watch=", int64(watched)).
+		number(" qbuf=", unread).number(" qbuf-free=0 argv-mem=0 multi-mem=", s.transaction.memory()).
+		number(" rbs=0 rbp=0 obl=0 oll=", min(unsent, 1)).number(" omem=", unsent).number(" omem-shared=0 omem-unshared=", unsent).
+		number(" tot-mem=", s.Memory()).text(" events=", events).text(" cmd=", last).text(" user=", s.User.Name()).
+		number(" redir=", redirect).number(" resp=", int64(protocol)).text(" lib-name=", s.LibName).text(" lib-ver=", s.LibVersion).
+		number(" io-thread=0 tot-net-in=", link.Received).number(" tot-net-out=", link.Sent).number(" tot-cmds=", s.commands)
+	return string(line)
+}
+
+// fields is a line that is being written. Monitoring asks for thousands at once, for which fmt is too slow.
+type fields []byte
+
+func (f fields) text(label, value string) fields { return append(append(f, label...), value...) }
+
+func (f fields) number(label string, value int64) fields {
+	return strconv.AppendInt(append(f, label...), value, 10)
 }
 
 // identify is the part of Describe that stands still while the client is blocked in a command.

@@ -1,8 +1,6 @@
 package command
 
 import (
-	"slices"
-
 	"redkite.dev/redkite/server/acl"
 	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/resp"
@@ -10,6 +8,7 @@ import (
 
 // A transaction is the commands between MULTI and EXEC.
 type transaction struct {
+	keeper
 	queue        []request
 	ofAny, ofAll Flag
 	size         int64
@@ -47,14 +46,20 @@ func multi(c *Call) error {
 	if c.Session.transaction != nil {
 		return resp.Error("ERR MULTI calls can not be nested")
 	}
-	c.Session.transaction = &transaction{ofAll: ^Flag(0)}
+	t := c.batch.spare
+	if c.batch.spare = nil; t == nil {
+		t = new(transaction)
+	}
+	t.reset()
+	*t = transaction{keeper: t.keeper, queue: t.queue[:0], ofAll: ^Flag(0)}
+	c.Session.transaction = t
 	c.Reply.OK()
 	return nil
 }
 
 func (s *Session) enqueue(r *request, flags Flag) {
 	if t := s.transaction; !t.spoiled {
-		args, keys := retain(r.args, r.keys)
+		args, keys := t.keep(r.args, r.keys)
 		t.queue = append(t.queue, request{spec: r.spec, args: args, keys: keys, size: r.size})
 		t.ofAny, t.ofAll, t.size = t.ofAny|flags, t.ofAll&flags, t.size+int64(r.size)
 	}
@@ -107,9 +112,13 @@ func unwatch(c *Call) error {
 // prepareExec gives EXEC the keys that are watched or queued, and returns the flags that it is to lock by.
 func (b *batch) prepareExec(r *request) Flag {
 	s := b.session
-	r.keys = slices.Clone(s.watch.Keys())
-	for _, queued := range s.transaction.queue {
-		r.keys = append(r.keys, queued.keys...)
+	watched, count := s.watch.Keys(), 0
+	for i := range s.transaction.queue {
+		count += len(s.transaction.queue[i].keys)
+	}
+	r.keys = append(carve(&s.transaction.keys, len(watched)+count)[:0], watched...)
+	for i := range s.transaction.queue {
+		r.keys = append(r.keys, s.transaction.queue[i].keys...)
 	}
 	if len(r.keys) > 1 {
 		b.prefetcher.Prefetch(s.access.Tx(), s.DB, r.keys, nil)
@@ -147,6 +156,9 @@ func exec(c *Call) error {
 		if r.spec.Flags&Admin != 0 {
 			c.Tx.Refresh()
 		}
+	}
+	if t.size <= maxKeptBytes {
+		b.spare = t
 	}
 	return nil
 }

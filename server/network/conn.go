@@ -44,7 +44,8 @@ type conn struct {
 	unread, received, sent atomic.Int64
 	woken                  atomic.Bool
 	ended                  chan struct{}
-	end                    sync.Once
+	end, located           sync.Once
+	place                  *command.LinkStatus // the part of Status that stands still
 }
 
 // Wake interrupts the wait for input by a deadline in the past.
@@ -62,17 +63,21 @@ func (c *conn) Close() {
 }
 
 func (c *conn) Status() command.LinkStatus {
+	c.located.Do(c.locate)
+	status := *c.place
+	status.Received, status.Sent = c.received.Load(), c.sent.Load()
+	return status
+}
+
+func (c *conn) locate() {
 	local := c.socket.LocalAddr()
-	status := command.LinkStatus{
-		FD: c.socket.FD(), Unix: local.Network() == "unix", Local: listen.IsLocal(c.socket),
-		Received: c.received.Load(), Sent: c.sent.Load(),
-	}
+	status := &command.LinkStatus{FD: c.socket.FD(), Unix: local.Network() == "unix", Local: listen.IsLocal(c.socket)}
 	if status.Unix {
 		status.Addr, status.LocalAddr = local.String()+":0", local.String()+":0"
 	} else {
 		status.Addr, status.LocalAddr = c.socket.RemoteAddr().String(), local.String()
 	}
-	return status
+	c.place = status
 }
 
 func (c *conn) Buffered() (unread, unsent int64) { return c.unread.Load(), c.socket.Unsent() }

@@ -1,15 +1,13 @@
 #include "textflag.h"
 
-// RETURN_SUM returns the sum of the four counts in Y3.
-#define RETURN_SUM \
+// SUM adds the four counts in Y3 into AX.
+#define SUM \
 	VEXTRACTI128 $1, Y3, X4     \
 	VPADDQ       X4, X3, X3     \
 	VMOVQ        X3, AX         \
 	VPEXTRQ      $1, X3, BX     \
 	ADDQ         BX, AX         \
-	MOVQ         AX, ret+24(FP) \
-	VZEROUPPER                  \
-	RET
+	VZEROUPPER
 
 // The ones in each half of a byte are looked up with a shuffle, 64 bytes a turn.
 TEXT ·countAVX2(SB), NOSPLIT, $0-32
@@ -48,7 +46,9 @@ next:
 	SUBQ    $64, CX
 	JNZ     next
 
-	RETURN_SUM
+	SUM
+	MOVQ AX, ret+24(FP)
+	RET
 
 TEXT ·countAVX512(SB), NOSPLIT, $0-32
 	MOVQ  b_base+0(FP), SI
@@ -64,4 +64,6 @@ next:
 
 	VEXTRACTI64X4 $1, Z3, Y4
 	VPADDQ        Y4, Y3, Y3
-	RETURN_SUM
+	SUM
+	MOVQ AX, ret+24(FP)
+	RET
