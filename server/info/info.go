@@ -57,7 +57,9 @@ func (s *Section) Text(name, value string) {
 func (s *Section) Textf(name, format string, args ...any) { s.Text(name, fmt.Sprintf(format, args...)) }
 
 // Int64 adds a number.
-func (s *Section) Int64(name string, n int64) { s.Text(name, strconv.FormatInt(n, 10)) }
+func (s *Section) Int64(name string, n int64) {
+	s.Fields = append(s.Fields, Field{name, strconv.FormatInt(n, 10)})
+}
 
 // Int adds a number.
 func (s *Section) Int(name string, n int) { s.Int64(name, int64(n)) }
@@ -86,6 +88,7 @@ type Registry struct {
 	sources map[Title][]func(*keyspace.Tx, *Section)
 	resets  []func()
 	shown   []Title
+	sizes   map[Title]int // how many fields each section last had
 }
 
 // Show replaces a data server's sections with others.
@@ -115,6 +118,9 @@ func (r *Registry) Report(tx *keyspace.Tx, names ...string) []Section {
 	named := func(name string) bool {
 		return slices.ContainsFunc(names, func(given string) bool { return strings.EqualFold(given, name) })
 	}
+	if r.sizes == nil {
+		r.sizes = map[Title]int{}
+	}
 	var report []Section
 	shown := titles
 	if r.shown != nil {
@@ -123,11 +129,12 @@ func (r *Registry) Report(tx *keyspace.Tx, names ...string) []Section {
 	for _, title := range shown {
 		byDefault := title != Commandstats && title != Latencystats && (len(names) == 0 || named("default"))
 		if byDefault || named(string(title)) || named("all") || named("everything") {
-			section := Section{Title: title}
+			report = append(report, Section{Title: title, Fields: make([]Field, 0, r.sizes[title])})
+			section := &report[len(report)-1]
 			for _, fill := range r.sources[title] {
-				fill(tx, &section)
+				fill(tx, section)
 			}
-			report = append(report, section)
+			r.sizes[title] = len(section.Fields)
 		}
 	}
 	return report
@@ -135,12 +142,17 @@ func (r *Registry) Report(tx *keyspace.Tx, names ...string) []Section {
 
 // Format returns a report as INFO's text.
 func Format(report []Section) []byte {
-	var text []byte
+	const usualLine = 32
+	lines := 0
+	for _, section := range report {
+		lines += 1 + len(section.Fields)
+	}
+	text := make([]byte, 0, lines*usualLine)
 	for i, section := range report {
 		if i > 0 {
 			text = append(text, "\r\n"...)
 		}
-		text = fmt.Appendf(text, "# %s\r\n", section.Title)
+		text = append(append(append(text, "# "...), section.Title...), "\r\n"...)
 		for _, field := range section.Fields {
 			text = append(append(append(append(text, field.Name...), ':'), field.Value...), "\r\n"...)
 		}
