@@ -48,8 +48,10 @@ func (s *Server) families() []command.Family {
 		keycmd.Databases(),
 		command.Transactions(),
 		conncmd.Family(tracking.New(s.engine)),
-		pubsubcmd.Family(),
-		clustercmd.Family(),
+		pubsubcmd.Family(s.cluster.Relay().Forward),
+		clustercmd.Family(
+			clustercmd.Describing(s.engine, s.cluster, func() int64 { return s.replication.Status().Offset }),
+		),
 		tablecmd.Family(),
 		statscmd.Family(s.engine, s.reporter),
 		aclcmd.Family(s.engine),

@@ -60,7 +60,7 @@ func NewSentinel(settings *config.Store, log *slog.Logger) (*Sentinel, error) {
 		return nil, err
 	}
 	s.clients.Divert(bus.Greeting, s.sentinel.Port().Serve)
-	families := []command.Family{conncmd.Family(tracking.New(s.engine)), pubsubcmd.Family(), tablecmd.Family(), aclcmd.Family(s.engine), servercmd.Family(s)}
+	families := []command.Family{conncmd.Family(tracking.New(s.engine)), pubsubcmd.Family(nil), tablecmd.Family(), aclcmd.Family(s.engine), servercmd.Family(s)}
 	for i := range families {
 		families[i].Specs = slices.DeleteFunc(families[i].Specs, func(spec command.Spec) bool { return !slices.Contains(sharedCommands, spec.Name) })
 	}

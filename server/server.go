@@ -13,6 +13,7 @@ import (
 	"redkite.dev/redkite/server/access"
 	"redkite.dev/redkite/server/admin"
 	"redkite.dev/redkite/server/bus"
+	"redkite.dev/redkite/server/cluster"
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/command/scriptcmd"
 	"redkite.dev/redkite/server/config"
@@ -40,6 +41,7 @@ type Server struct {
 	store       *persist.Store
 	replication *replication.Node
 	group       *group.Runtime
+	cluster     *cluster.Node
 	admin       admin.Mux
 
 	// unready says why the server does not serve, or is nil.
@@ -54,7 +56,9 @@ type Server struct {
 // New builds a server that has claimed its directory, and has not opened a socket or a file yet.
 func New(settings *config.Store, log *slog.Logger) (*Server, error) {
 	if settings.Current().ClusterEnabled {
-		return nil, errors.New("cluster-enabled: this release has no cluster mode, and runs only as a standalone server")
+		if err := settings.Update(func(next *config.Settings) { next.Databases = 1 }); err != nil {
+			return nil, err
+		}
 	}
 	s := &Server{settings: settings, log: log, stopped: make(chan struct{})}
 	s.unready.Store(new("starting"))
@@ -69,6 +73,7 @@ func New(settings *config.Store, log *slog.Logger) (*Server, error) {
 		return nil, err
 	}
 	s.replication = replication.New(s.engine, s.store, s.scripting, log)
+	s.cluster = cluster.New(s.engine, log)
 	s.group, err = group.New(group.Parts{
 		Engine: s.engine, Store: s.store, Replication: s.replication, Functions: s.scripting, Log: log, RunID: s.reporter.RunID(),
 	})

@@ -1,7 +1,11 @@
 package command
 
 import (
+	"errors"
+	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/pubsub"
@@ -15,6 +19,15 @@ const (
 	ErrClusterDown  resp.Error = "CLUSTERDOWN The cluster is down"
 	ErrOnlyReads    resp.Error = "CLUSTERDOWN The cluster is down and only accepts read commands"
 )
+
+// Moved sends a client to the member that serves a slot.
+type Moved struct {
+	Slot          int
+	Host          string
+	Port, TLSPort int
+}
+
+func (m Moved) Error() string { return fmt.Sprintf("MOVED %d %s:%d", m.Slot, m.Host, m.Port) }
 
 // Use is what a command wants of a slot.
 type Use uint8
@@ -37,8 +50,8 @@ type Router interface {
 	MixesSlots() bool
 }
 
-// routes is replaced whole, and only under the exclusive lock. So what a command finds once it has its
-// locks holds until it drops them.
+// routes is replaced whole. Which slots are owned or held changes only under the exclusive lock, so what a
+// command finds of that once it has its locks holds until it drops them.
 type routes struct {
 	router Router
 	held   func(slot int) bool
@@ -51,7 +64,7 @@ func (rt *routes) isOpen(slot int) bool { return rt.open[slot/64%len(rt.open)]&(
 // for, watch, cache or listen to something in a slot that has left are told. The Tx has to be exclusive.
 func (e *Engine) SetRouter(tx *keyspace.Tx, router Router) {
 	old := e.currentRoutes()
-	rt := e.setRoutes(router, old.held)
+	rt := e.changeRoutes(func(rt *routes) { rt.router = router })
 	left := func(slot int) bool {
 		return router != nil && !router.Owns(slot) && (old.router == nil || old.router.Owns(slot))
 	}
@@ -73,11 +86,24 @@ func (e *Engine) SetRouter(tx *keyspace.Tx, router Router) {
 	}
 }
 
+// UpdateRouter is SetRouter for one that Owns and mixes the same slots as the last. It takes no keyspace lock.
+func (e *Engine) UpdateRouter(router Router) {
+	old := e.currentRoutes()
+	if e.changeRoutes(func(rt *routes) { rt.router = router }).open == old.open {
+		return
+	}
+	go e.Keyspace.Access().Exclusively(func(tx *keyspace.Tx) {
+		for _, s := range e.Sessions() {
+			s.reroute(tx, e.routes.Load())
+		}
+	})
+}
+
 // HoldSlots has commands on some slots wait, reads too, and with them all that may touch keys that they
 // do not name. A later call replaces the hold, and nil ends it; what waited is then routed afresh.
 // held never changes its answers. The Tx has to be exclusive.
 func (e *Engine) HoldSlots(tx *keyspace.Tx, held func(slot int) bool) {
-	rt := e.setRoutes(e.currentRoutes().router, held)
+	rt := e.changeRoutes(func(rt *routes) { rt.held = held })
 	for _, s := range e.Sessions() {
 		s.reroute(tx, rt)
 		if s.lookAgain(tx); s.paused.Load() {
@@ -93,24 +119,49 @@ func (e *Engine) currentRoutes() *routes {
 	return new(routes)
 }
 
-func (e *Engine) setRoutes(router Router, held func(int) bool) *routes {
-	var rt *routes
-	if router != nil || held != nil {
-		rt = &routes{router: router, held: held}
-		for slot := range keyspace.Slots {
-			if (held == nil || !held(slot)) && (router == nil || router.Owns(slot) && router.Refusal(slot, Writing) == nil) {
-				rt.open[slot/64] |= 1 << (slot % 64)
-			}
+func (e *Engine) changeRoutes(change func(*routes)) *routes {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	old := e.currentRoutes()
+	rt := &routes{router: old.router, held: old.held}
+	if change(rt); rt.router == nil && rt.held == nil {
+		e.routes.Store(nil)
+		return nil
+	}
+	for slot := range keyspace.Slots {
+		if (rt.held == nil || !rt.held(slot)) && (rt.router == nil || rt.router.Owns(slot) && rt.router.Refusal(slot, Writing) == nil) {
+			rt.open[slot/64] |= 1 << (slot % 64)
 		}
 	}
 	e.routes.Store(rt)
 	return rt
 }
 
+// Secure reports whether the client came by TLS, and so is to be told of other members' TLS ports.
+func (s *Session) Secure() bool {
+	settings := s.engine.Config.Current()
+	if settings.TLSPort == 0 || settings.Port == 0 {
+		return settings.TLSPort != 0
+	}
+	return strings.HasSuffix(s.link.Status().LocalAddr, ":"+strconv.Itoa(settings.TLSPort))
+}
+
+// judge is routes.judge with a redirection worded for the client.
+func (s *Session) judge(rt *routes, tx *keyspace.Tx, slots []int, use Use) error {
+	err := rt.judge(tx, slots, use)
+	if moved, ok := errors.AsType[Moved](err); ok {
+		if s.Secure() {
+			moved.Port = moved.TLSPort
+		}
+		return resp.Error(moved.Error())
+	}
+	return err
+}
+
 // reroute ends the wait of a client whose keys are no longer served here.
 func (s *Session) reroute(tx *keyspace.Tx, rt *routes) {
 	if b := s.block; rt != nil && b != nil && b.waiter.Waiting() {
-		if err := rt.judge(tx, slotsOf(nil, b.waiter.Keys), s.use(b.spec.Flags)); err != nil && err != errPaused { //nolint:errorlint // it is never wrapped
+		if err := s.judge(rt, tx, slotsOf(nil, b.waiter.Keys), s.use(b.spec.Flags)); err != nil && !errors.Is(err, errPaused) {
 			s.Unblock(tx, err)
 		}
 	}
@@ -177,7 +228,7 @@ func (b *batch) route(rt *routes, r *request, flags Flag) error {
 	if cap(slots) <= maxKeptArgs {
 		b.slots = slots
 	}
-	return rt.judge(tx, slots, use)
+	return s.judge(rt, tx, slots, use)
 }
 
 func (rt *routes) judge(tx *keyspace.Tx, slots []int, use Use) error {
@@ -188,7 +239,7 @@ func (rt *routes) judge(tx *keyspace.Tx, slots []int, use Use) error {
 		return nil
 	}
 	err := rt.refusal(tx, slots[0], use)
-	if err == ErrSlotUnserved || rt.router.MixesSlots() { //nolint:errorlint // it is never wrapped
+	if errors.Is(err, ErrSlotUnserved) || rt.router.MixesSlots() {
 		return err
 	}
 	for _, slot := range slots[1:] {
@@ -226,6 +277,12 @@ func (c *Call) router() Router {
 		return rt.router
 	}
 	return nil
+}
+
+// Slot parses an argument as a hash slot.
+func (c *Call) Slot(arg int) (int, error) {
+	slot, err := c.IntIn(arg, 0, keyspace.Slots-1, "ERR Invalid or out of range slot")
+	return int(slot), err
 }
 
 // Clustered reports whether the caller is a client of a cluster, which has only database 0.

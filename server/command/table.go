@@ -96,15 +96,18 @@ func helpFor(container *Spec) Spec {
 	for _, sub := range container.Subcommands {
 		shared &= sub.ACL
 	}
-	return Spec{Name: "help", Arity: 2, Flags: Loading | Stale, ACL: shared, Summary: "Lists the subcommands.", Run: func(c *Call) error {
-		c.Reply.Array(1 + 2*len(container.Subcommands))
-		c.Reply.Status(strings.ToUpper(container.Name) + " <subcommand> [<arg> [value] [opt] ...]. Subcommands are:")
-		for _, sub := range container.Subcommands {
-			c.Reply.Status(strings.TrimSpace(strings.ToUpper(sub.ShortName()) + " " + sub.Syntax))
-			c.Reply.Status("    " + sub.Summary)
-		}
-		return nil
-	}}
+	return Spec{Name: "help", Arity: 2, Flags: Loading | Stale, ACL: shared, Summary: "Lists the subcommands.", Run: container.Help}
+}
+
+// Help is the Handler that lists a container's subcommands.
+func (s *Spec) Help(c *Call) error {
+	c.Reply.Array(1 + 2*len(s.Subcommands))
+	c.Reply.Status(strings.ToUpper(s.Name) + " <subcommand> [<arg> [value] [opt] ...]. Subcommands are:")
+	for _, sub := range s.Subcommands {
+		c.Reply.Status(strings.TrimSpace(strings.ToUpper(sub.ShortName()) + " " + sub.Syntax))
+		c.Reply.Status("    " + sub.Summary)
+	}
+	return nil
 }
 
 // ShortName is Name without the container's.

@@ -184,10 +184,10 @@ func declareReplication(t *table, s *Settings) {
 
 func declareCluster(t *table, s *Settings) {
 	t.section = "Cluster (no effect on a standalone server)"
-	fixed(t, &s.ClusterEnabled, "cluster-enabled", "no", boolean, "`yes` is refused: there is no cluster mode.")
-	fixed(t, &s.ClusterPort, "cluster-port", "0", port, "Port of the bus between members; 0 is the client port plus 10000.")
+	fixed(t, &s.ClusterEnabled, "cluster-enabled", "no", boolean, "Be a node of a [cluster](cluster.md). Under the operator it shows the mode in force.")
+	fixed(t, &s.ClusterPort, "cluster-port", "0", port, "The bus port that `CLUSTER NODES` shows; 0 is the client port plus 10000. Nothing listens there: members use the client port.")
 	live(t, &s.ClusterNodeTimeout, "cluster-node-timeout", "15000", millis, "Silence after which a member is taken to have failed.")
-	live(t, &s.ClusterRequireFullCoverage, "cluster-require-full-coverage", "yes", boolean, "The cluster is down while any slot is not served.")
+	live(t, &s.ClusterRequireFullCoverage, "cluster-require-full-coverage", "no", boolean, "The cluster is down while any slot is not served, or no majority of voters is heard. Redis's default is `yes`.")
 	live(t, &s.ClusterAllowReadsWhenDown, "cluster-allow-reads-when-down", "no", boolean, "Serve reads while the cluster is down.")
 	live(t, &s.ClusterAllowPubSubShardWhenDown, "cluster-allow-pubsubshard-when-down", "yes", boolean, "Serve shard channels while the cluster is down.")
 	live(t, &s.ClusterReplicaNoFailover, "cluster-replica-no-failover cluster-slave-no-failover", "no", boolean, "This replica is promoted only by an order.")
@@ -195,7 +195,9 @@ func declareCluster(t *table, s *Settings) {
 	live(t, &s.ClusterAnnounceHostname, "cluster-announce-hostname", "", hostname, "Host name that it gives.")
 	live(t, &s.ClusterAnnouncePort, "cluster-announce-port", "0", port, "Client port that it gives; 0 is the one it listens on.")
 	live(t, &s.ClusterAnnounceTLSPort, "cluster-announce-tls-port", "0", port, "TLS port that it gives.")
-	live(t, &s.ClusterAnnounceBusPort, "cluster-announce-bus-port", "0", port, "Bus port that it gives.")
+	live(t, &s.ClusterAnnounceBusPort, "cluster-announce-bus-port", "0", port, "Bus port that it gives, as `cluster-port` does.")
+	live(t, &s.ClusterLinkSendbufLimit, "cluster-link-sendbuf-limit", "0", anySize, "Published messages that may wait for one member before it loses them; 0 is 64 MB.")
+	live(t, &s.ClusterSlotStats, "cluster-slot-stats-enabled", "no", flags[SlotStats]("no", "yes", "cpu", "net", "mem"), "What `CLUSTER SLOT-STATS` counts besides keys. `mem` counts nothing here.")
 	live(t, &s.ClusterPreferredEndpointType, "cluster-preferred-endpoint-type", "ip", choice[EndpointType]("ip", "hostname", "unknown-endpoint"), "How redirections and `CLUSTER SLOTS` name members.")
 }
 

@@ -34,7 +34,7 @@ A file has a setting on each line, in redis.conf's syntax. An error names the fi
 | ~sentinel ...~ | With ~--sentinel~, what to monitor and how: see [sentinel](sentinel.md). |
 | ~loadmodule~ | An error: Redkite loads no modules. |
 
-The server runs standalone, and refuses to start with ~cluster-enabled yes~. The other ~cluster-*~ settings, ~tls-cluster~,
+The ~cluster-*~ settings, ~tls-cluster~,
 ~sync-replication~ and ~machine-id~ are checked and shown, and have no effect on a standalone server.
 `
 

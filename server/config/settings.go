@@ -151,6 +151,8 @@ type Settings struct {
 	ClusterAnnounceTLSPort          int
 	ClusterAnnounceBusPort          int
 	ClusterPreferredEndpointType    EndpointType
+	ClusterLinkSendbufLimit         int64
+	ClusterSlotStats                SlotStats
 
 	SlowlogLogSlowerThan           time.Duration // negative turns the slow log off
 	SlowlogMaxLen                  int

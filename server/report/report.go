@@ -49,7 +49,7 @@ func New(engine *command.Engine, traffic func() (received, sent int64)) *Reporte
 	for title, fill := range map[info.Title]func(*keyspace.Tx, *info.Section){
 		info.Server: r.server, info.Clients: r.clients, info.Memory: r.memory, info.Stats: r.stats, info.CPU: cpu,
 		info.Commandstats: r.commands, info.Errorstats: r.errors, info.Latencystats: r.latencies, info.Keyspace: r.databases,
-		info.Cluster: func(_ *keyspace.Tx, s *info.Section) { s.Flag("cluster_enabled", false) },
+		info.Cluster: func(tx *keyspace.Tx, s *info.Section) { s.Flag("cluster_enabled", tx.Settings.ClusterEnabled) },
 	} {
 		engine.Info.Add(title, fill)
 	}
@@ -127,7 +127,6 @@ func (r *Reporter) clients(tx *keyspace.Tx, s *info.Section) {
 	}
 	watched, awaited, awaitedToDelete := tx.Observed()
 	s.Int("connected_clients", connected)
-	s.Int("cluster_connections", 0)
 	s.Int("maxclients", tx.Settings.MaxClients)
 	s.Int64("client_recent_max_input_buffer", maxUnread)
 	s.Int64("client_recent_max_output_buffer", maxUnsent)

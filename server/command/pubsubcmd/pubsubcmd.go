@@ -18,8 +18,11 @@ const (
 	publishing    = anyTime | command.Fast | command.MayReplicate
 )
 
-// Family returns the commands.
-func Family() command.Family {
+// Forwarder sends a message to other members of a cluster. It does not block, and copies what it keeps.
+type Forwarder func(kind pubsub.Kind, channel, message []byte)
+
+// Family returns the commands. forward may be nil on a server that is never in a cluster.
+func Family(forward Forwarder) command.Family {
 	first, all := command.Range{First: 1, Last: 1, Step: 1}, command.Range{First: 1, Last: -1, Step: 1}
 	shards := command.KeysFrom(1, 1, command.NotKey)
 	return command.Family{Group: "pubsub", Specs: []command.Spec{
@@ -35,9 +38,9 @@ func Family() command.Family {
 			Syntax: "[pattern [pattern ...]]", Summary: "Stops listening to some patterns, or to all."},
 		{Name: "sunsubscribe", Arity: -1, Flags: unsubscribing, Keys: shards, Run: unsubscribe(pubsub.Shard),
 			Syntax: "[shardchannel [shardchannel ...]]", Summary: "Stops listening to some shard channels, or to all."},
-		{Name: "publish", Arity: 3, Flags: publishing, Channels: first, Run: publish(pubsub.Channel),
+		{Name: "publish", Arity: 3, Flags: publishing, Channels: first, Run: publish(pubsub.Channel, forward),
 			Syntax: "channel message", Summary: "Sends a message to a channel, and counts who got it."},
-		{Name: "spublish", Arity: 3, Flags: publishing, Keys: command.Key(1, command.NotKey), Channels: first, Run: publish(pubsub.Shard),
+		{Name: "spublish", Arity: 3, Flags: publishing, Keys: command.Key(1, command.NotKey), Channels: first, Run: publish(pubsub.Shard, forward),
 			Syntax: "shardchannel message", Summary: "Sends a message to a shard channel, and counts who got it."},
 		{Name: "pubsub", Arity: -2, Summary: "Describes the subscriptions.", Subcommands: []command.Spec{
 			{Name: "channels", Arity: -2, Flags: anyTime, Run: channels(pubsub.Channel), Syntax: "[pattern]", Summary: "Lists the channels that have a subscriber."},
@@ -100,20 +103,23 @@ func unsubscribe(kind pubsub.Kind) command.Handler {
 	}
 }
 
-func publish(kind pubsub.Kind) command.Handler {
+func publish(kind pubsub.Kind, forward Forwarder) command.Handler {
 	return func(c *command.Call) error {
 		if c.Tx.Replaying() && c.Engine().Refused(command.IsLoading) != nil {
 			c.Reply.Int(0) // a message in the log was delivered long ago
 			return nil
 		}
+		forwarded := c.Clustered() && (kind == pubsub.Channel || c.Tx.Following())
 		// Only replicas need it, and a message in the log would make every publisher wait for the disk.
-		if c.Tx.Keyspace().Journal().Replicated() && !c.Tx.Following() {
+		if !forwarded && c.Tx.Keyspace().Journal().Replicated() && !c.Tx.Following() {
 			c.EmitAsIs()
 		}
 		if c.Origin() != command.FromClient { // the message also tells of the writes that follow it
 			c.Tx.HoldPushes()
 		}
-		c.Tx.ObserveAll()
+		if c.Tx.ObserveAll(); forwarded {
+			forward(kind, c.Args[1], c.Args[2])
+		}
 		c.Reply.Int(c.Engine().Broker.Publish(kind, c.Args[1], c.Args[2]))
 		return nil
 	}
