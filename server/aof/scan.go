@@ -164,7 +164,7 @@ func (s *scanner) nextSeal() (found seal, at, size int) {
 	}
 }
 
-func (s *scanner) scanSealed() error {
+func (s *scanner) readHeader() error {
 	s.has(longestSeal)
 	var version int
 	if _, err := fmt.Fscanf(bytes.NewReader(s.unread()), headerPrefix+"%d %d", &version, &s.salt); err != nil {
@@ -172,6 +172,13 @@ func (s *scanner) scanSealed() error {
 	}
 	if version > formatVersion {
 		return &DamageError{Path: s.path, Cause: fmt.Errorf("its format is %d, which only a later release of Redkite may know", version)}
+	}
+	return nil
+}
+
+func (s *scanner) scanSealed() error {
+	if err := s.readHeader(); err != nil {
+		return err
 	}
 	for {
 		if s.ours && !s.startsWith(0, batchPrefix) && s.redisFollows() {

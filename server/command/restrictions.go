@@ -18,6 +18,7 @@ const (
 	IsStale
 	IsUnconfirmed
 	IsLoading
+	IsBeingFilled
 	reasons
 )
 

@@ -61,6 +61,7 @@ const (
 	WhileReplica
 	WhileStopping
 	WhileLogFails
+	WhileBeingFilled
 )
 
 func (tx *Tx) begin(a *Access) {

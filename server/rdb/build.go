@@ -7,6 +7,7 @@ import (
 
 	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/pace"
+	"redkite.dev/redkite/server/types"
 )
 
 // A builder turns runs into keys, on one core.
@@ -36,8 +37,8 @@ func (b *builder) build(r *run) error {
 		err := b.decode(r, records[:n], now)
 		stored := 0
 		if err == nil && b.Into != nil && len(b.keys) > 0 {
-			if stored = b.store(int(records[0].db)); stored < len(b.keys) {
-				err = r.errorAt(b.records[stored], b.keys[stored].Name, errors.New("the key appears twice"))
+			if stored, err = b.store(int(records[0].db)); err != nil {
+				err = r.errorAt(b.records[stored], b.keys[stored].Name, err)
 			}
 		}
 		for _, v := range b.values[stored:] {
@@ -68,6 +69,13 @@ func (b *builder) decode(r *run, records []record, now int64) error {
 		}
 		d.at = int(rec.at)
 		name := d.String()
+		if b.Keep != nil && d.OK() {
+			if keep, err := b.Keep(int(rec.db), name); err != nil {
+				return r.errorAt(rec, name, err)
+			} else if !keep {
+				continue
+			}
+		}
 		switch v := d.Value(rec.form, b.Settings); {
 		case !d.OK():
 			return r.errorAt(rec, name, d.Err())
@@ -80,24 +88,29 @@ func (b *builder) decode(r *run, records []record, now int64) error {
 	return nil
 }
 
-// store returns how many keys it added: all, unless one exists.
-func (b *builder) store(db int) int {
+// store returns how many keys it added.
+func (b *builder) store(db int) (int, error) {
 	access := b.Into.Access()
-	access.Replay = true
+	access.Replay = !b.Journalled
 	access.Enter()
 	defer access.Leave()
-	access.AwaitIdle()
+	if access.AwaitIdle(); b.Journalled && access.Tx().Following() {
+		return 0, ErrNotPrimary
+	}
 	b.prefetcher.Prefetch(access.Tx(), db, b.keys, nil)
 	tx := access.Lock(db, b.keys[:1], false)
 	defer access.Unlock()
 	for i := range b.keys {
 		k, rec := &b.keys[i], b.records[i]
-		if i > 0 && k.Partition() != b.keys[i-1].Partition() {
+		if i > 0 && (b.Journalled || k.Partition() != b.keys[i-1].Partition()) {
 			access.Unlock()
 			tx = access.Lock(db, b.keys[i:i+1], false)
 		}
 		if tx.Peek(k) != 0 {
-			return i
+			return i, errors.New("the key appears twice")
+		}
+		if tx.Journalled() {
+			emit(tx, k.Name, b.values[i], rec.deadline)
 		}
 		e := b.values[i].Store(tx, k, rec.deadline)
 		if rec.idle != noHistory {
@@ -107,5 +120,16 @@ func (b *builder) store(db int) int {
 			tx.SetFrequency(e, int(rec.frequency))
 		}
 	}
-	return len(b.keys)
+	return len(b.keys), nil
+}
+
+// ErrNotPrimary ends a Journalled load into a keyspace that has become a replica's.
+var ErrNotPrimary = errors.New("the server is no longer a primary")
+
+func emit(tx *keyspace.Tx, name []byte, v Value, deadline int64) {
+	if v.Type != types.String {
+		tx.Emit("RESTORE").Bytes(name).Int(deadline).Bytes(Dump(v, false)).Text("ABSTTL")
+	} else if set := tx.Emit("SET").Bytes(name, v.Bytes); deadline != keyspace.NoDeadline {
+		set.Text("PXAT").Int(deadline)
+	}
 }

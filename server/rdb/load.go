@@ -27,6 +27,10 @@ type Loader struct {
 	KeepExpired bool
 	// Size, if the input's is known, lets tables be sized ahead.
 	Size int64
+	// Keep, unless it is nil, picks the keys to load. It is called concurrently, and its error ends the load.
+	Keep func(db int, name []byte) (bool, error)
+	// Journalled has Into, which must be a primary's, emit each key as a command.
+	Journalled bool
 }
 
 // Loaded describes a snapshot that was read.

@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -58,40 +59,54 @@ func parseFrame(line string) (size int64, mark string, err error) {
 // assumedSize stands for that of a marked snapshot, in judging how far to believe its counts of keys.
 const assumedSize = 1 << 30
 
-func (in *incoming) Receive(ctx context.Context, w io.Writer) (int64, error) {
+func (in *incoming) Receive(ctx context.Context, w io.Writer) (_ int64, err error) {
 	defer context.AfterFunc(ctx, func() { in.wire.Close() })()
-	line, err := readLine(in.lines)
-	if err != nil {
-		return 0, err
-	}
-	size, mark, err := parseFrame(line)
-	if err != nil {
-		return 0, err
-	}
 	n := in.node
-	n.locked(func() { in.upstream.copySize = size })
-	loader := rdb.Loader{Into: in.staged, Settings: n.settings(), KeepExpired: true, Size: assumedSize}
-	var source io.Reader = in.lines
-	if mark == "" {
-		source, loader.Size = io.LimitReader(source, size), size
-	}
-	copied := &stickyWriter{Writer: w}
-	if in.loaded, err = loader.Load(ctx, io.TeeReader(source, copied)); err != nil || copied.err != nil {
-		return 0, errors.Join(copied.err, err)
+	in.loaded, in.early, err = readCopy(in.lines, func(source io.Reader, size int64) (*rdb.Loaded, error) {
+		n.locked(func() { in.upstream.copySize = size })
+		if size < 0 {
+			size = assumedSize
+		}
+		copied := &stickyWriter{Writer: w}
+		loaded, err := rdb.Loader{Into: in.staged, Settings: n.settings(), KeepExpired: true, Size: size}.Load(ctx, io.TeeReader(source, copied))
+		return loaded, errors.Join(copied.err, err)
+	})
+	if err != nil {
+		return 0, err
 	}
 	for _, module := range in.loaded.SkippedModules {
 		n.log.Warn("Skipped the auxiliary record of a module", "module", module)
 	}
-	after := bytes.NewReader(in.loaded.Unread)
+	return in.loaded.Size, nil
+}
+
+// readCopy has load read the snapshot that a primary sends, and returns what that took of the stream after it.
+func readCopy(from *bufio.Reader, load func(r io.Reader, size int64) (*rdb.Loaded, error)) (_ *rdb.Loaded, early []byte, err error) {
+	line, err := readLine(from)
+	if err != nil {
+		return nil, nil, err
+	}
+	size, mark, err := parseFrame(line)
+	if err != nil {
+		return nil, nil, err
+	}
+	var source io.Reader = from
+	if mark == "" {
+		source = io.LimitReader(source, size)
+	}
+	loaded, err := load(source, size)
+	if err != nil {
+		return nil, nil, err
+	}
+	after := bytes.NewReader(loaded.Unread)
 	end := make([]byte, len(mark))
 	if _, err := io.ReadFull(io.MultiReader(after, source), end); err != nil {
-		return 0, err
+		return nil, nil, err
 	}
-	if string(end) != mark || mark == "" && in.loaded.Size != size {
-		return 0, errors.New("the snapshot does not end where the primary said")
+	if string(end) != mark || mark == "" && loaded.Size != size {
+		return nil, nil, errors.New("the snapshot does not end where the primary said")
 	}
-	in.early = in.loaded.Unread[len(in.loaded.Unread)-after.Len():]
-	return in.loaded.Size, nil
+	return loaded, loaded.Unread[len(loaded.Unread)-after.Len():], nil
 }
 
 // A stickyWriter keeps its first error, which a reader of a tee may miss if it comes with some bytes.

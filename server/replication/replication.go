@@ -60,6 +60,7 @@ type Node struct {
 	failover *failover
 	member   *membership // nil outside a group
 	loaded   bool
+	kept     bool // the stream has a reader that is no replica
 }
 
 // New returns a Node that is idle until the store has loaded the data.
@@ -186,7 +187,7 @@ func (n *Node) disown() {
 
 func (n *Node) backlogIdle() bool {
 	ttl := n.settings().ReplBacklogTTL
-	return n.member == nil && n.upstream == nil && len(n.feeds) == 0 && n.journal.Replicated() && ttl > 0 && time.Since(n.alone) > ttl
+	return !n.kept && n.member == nil && n.upstream == nil && len(n.feeds) == 0 && n.journal.Replicated() && ttl > 0 && time.Since(n.alone) > ttl
 }
 
 func (n *Node) dropIdleBacklog() {
