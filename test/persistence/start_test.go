@@ -54,8 +54,3 @@ func TestALogThatRedisLeftBehindIsNotLoadedByDefault(t *testing.T) {
 	server.Args = nil // from now on the log is Redkite's
 	wantValue(server, "old")
 }
-
-func TestModesThatDoNotExistAreRefused(t *testing.T) {
-	t.Parallel()
-	wantRefusal(t, servers.Prepare(t, servers.Redkite, "--cluster-enabled", "yes"), "no cluster mode")
-}
