@@ -51,15 +51,29 @@ func loseTheTarget(s *sim) {
 	s.mustServeEverySlot()
 }
 
+// deafenTheSource keeps a move's source from hearing that it was committed.
+func deafenTheSource(s *sim) {
+	s.installCluster(3, safe(1), safe(1))
+	source := s.shards[0].primary()
+	s.leader().propose(Entry{0, s.shards[0].record.Version, &BeginMove{1, simSlots}})
+	s.runUntil(time.Second, func() bool { return source.status.Move != 0 })
+	for _, id := range s.voterIDs() {
+		s.sever(id, source.id, false, long)
+	}
+	s.runUntil(200*ms, nil)
+	s.mustServeEverySlot()
+}
+
 func TestTheChecksOfSlotsCanFail(t *testing.T) {
 	loseTheTarget(scenario(t))
+	deafenTheSource(scenario(t))
 	for name, test := range map[string]struct {
 		careless simCluster
 		run      func(*sim)
 		want     string
 	}{
-		"writes are not held":        {simCluster{holdsNoWrites: true}, weatherClusterStorm, lostWrite},
-		"reads are not held":         {simCluster{holdsNoReads: true}, weatherClusterStorm, staleRead},
+		"writes are not held":        {simCluster{holdsNoWrites: true}, deafenTheSource, lostWrite},
+		"reads are not held":         {simCluster{holdsNoReads: true}, deafenTheSource, staleRead},
 		"the target vouches at once": {simCluster{vouchesAtOnce: true}, loseTheTarget, lostWrite},
 	} {
 		caught := false
@@ -361,6 +375,21 @@ func TestControlTraffic(t *testing.T) {
 		many := measure(members)
 		if many.member > few.member*5/4 || many.failover > few.failover*5/4 || many.voter > few.voter*members/sizes[0]*5/4 {
 			t.Errorf("%+v among %d members, and %+v among %d", few, sizes[0], many, members)
+		}
+	}
+}
+
+func TestTheRecordFollowsAVoterToAnotherAddress(t *testing.T) {
+	s := scenario(t)
+	s.installCluster(3, safe(1))
+	for _, v := range s.voters {
+		v.kill()
+		v.name += "-moved"
+		v.start()
+		if !s.runUntil(recovery, func() bool {
+			return slices.Contains(s.shards[0].members[0].logic.Map().Peers, Peer{ID: v.id, Address: Address{Name: v.name}})
+		}) {
+			t.Fatalf("%s is not known\n%s", v.name, s.describe())
 		}
 	}
 }

@@ -153,3 +153,21 @@ func (m *Member) runCluster() {
 		m.propose(&announce{m.config.ID, m.config.Card})
 	}
 }
+
+// Succeed asks the primary to hand over to this member, as Voter.Switchover does.
+func (m *Member) Succeed(at Moment) Actions {
+	m.begin(at)
+	if s := m.state.Shard; m.follow != nil {
+		m.send(s.Primary, &switchover{s.Epoch, m.config.ID})
+	}
+	return m.finish()
+}
+
+// Seize returns the entry that promotes a member with no word to the primary. It is refused while another
+// member may have writes that this one lacks.
+func (s *Shard) Seize(member ID) (Entry, error) {
+	if seat := s.Seat(member); seat == nil || !seat.trusted() && !s.abandoned() && (s.Durability != Async || s.unopened()) {
+		return Entry{}, errors.New("it is not in sync")
+	}
+	return Entry{s.ID, s.Version, &promote{member, Forced}}, nil
+}

@@ -93,8 +93,8 @@
 //   - A rebuilt shard waits for all its members, and for all that any of them remembers, not only for the
 //     newest known in-sync set. A member that was joining may since have been recorded and promoted, and
 //     have served alone.
-//   - A member that hears no majority of voters announces itself to its Seeds. A rebuilt record may not
-//     name it, and the survivors of the old generation go on pinging it.
+//   - A member that has no role, or hears no majority, announces itself to its Seeds. A rebuilt record may
+//     not name it, and the survivors of the old generation go on pinging it.
 //   - A voter counts a new primary's silence from its promotion. A replica that the voters could not hear
 //     until a moment before would otherwise be replaced at once.
 //   - Nothing is proposed while the voters are changing. A leader that removes itself from a group of two

@@ -227,7 +227,7 @@ func (m *Member) finish() Actions {
 	case !m.seated && !m.removed && m.stop == running && m.clock.due(&m.askAt, beatEvery):
 		m.askForSeat()
 	}
-	if m.seated && !m.hearsMajority() && m.clock.due(&m.askAt, pingEvery) {
+	if idle := m.lead == nil && m.follow == nil; m.seated && (idle || !m.hearsMajority()) && m.clock.due(&m.askAt, pingEvery) {
 		m.report(Seeds) // a rebuilt group may not know of this member
 	}
 	if m.clustered() {

@@ -24,7 +24,7 @@ type ping struct {
 	Shard  *Shard // if the member may not have this version
 }
 
-// report answers a ping. A member that has no seat, or hears no majority, also sends it to the Seeds.
+// report answers a ping. A member that has no role, or hears no majority, also sends it to the Seeds.
 type report struct {
 	Shard    ShardID
 	Version  Version

@@ -34,8 +34,26 @@ func (v *Voter) mayPropose() error {
 }
 
 func (v *Voter) onEnlist(p Peer) {
-	_ = v.changePeer(raftpb.ConfChangeAddLearnerNode, p) // it asks every seed, and again until it is in
+	kind := raftpb.ConfChangeAddLearnerNode
+	if at := v.record.peer(p.ID); at >= 0 && v.record.Peers[at].Name != p.Name && v.record.clustered() {
+		kind = raftpb.ConfChangeUpdateNode
+	}
+	_ = v.changePeer(kind, p) // it asks every seed, and again until it is in
 }
+
+// correctName has the record follow a voter that has started at another address. The first release would
+// take that entry for a removal, and cannot be in a clustered group.
+func (v *Voter) correctName() {
+	switch at := v.record.peer(v.config.ID); {
+	case at < 0 || v.record.Peers[at].Name == v.config.Name || !v.record.clustered():
+	case v.follows():
+		v.send(v.leader, &enlist{v.config.Address})
+	default:
+		v.onEnlist(Peer{ID: v.config.ID, Address: v.config.Address})
+	}
+}
+
+func (r *Record) clustered() bool { return len(r.Shards) > 0 && r.Shards[0].Clustered }
 
 // tendPeers takes one step for a peer that has caught up: it removes a silent one of the same name,
 // which is what an emptied voter leaves behind, or else gives the peer its vote.
@@ -106,6 +124,8 @@ func (r Record) withPeer(kind raftpb.ConfChangeType, p Peer) (Record, error) {
 		return r, fmt.Errorf("%x is not a voter", p.ID)
 	case kind == raftpb.ConfChangeAddNode:
 		r.Peers[at].Learner = false
+	case kind == raftpb.ConfChangeUpdateNode:
+		r.Peers[at].Address = p.Address
 	default:
 		r.Peers = slices.Delete(r.Peers, at, at+1)
 	}

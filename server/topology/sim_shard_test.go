@@ -119,8 +119,8 @@ func (s *simShard) checkCopies() {
 		case seat == nil || !seat.InSync || m.retired:
 		case m.written >= need && (s.durability != Strict || m.synced >= need) && s.holds(m.log):
 			copies = append(copies, m)
-		case m.id == s.record.Primary && s.record.Cause == Rebuild && !m.status.Writable && len(m.log) >= need && s.holds(m.log):
-			// It was catching up when the rebuild came. A crash before it has written all makes it suspect again.
+		case m.id == s.record.Primary && !m.status.Writable && len(m.log) >= need && s.holds(m.log):
+			// A suspect may be promoted before its disk has caught up. The others stay in the set until it has.
 		case seat.trusted() && m.up && seat.Run == m.logic.config.Run:
 			s.fail(exposedWrite, "member %d is trusted with %+v, and %d writes were shown", m.id, m.moment().Log, need)
 		}

@@ -124,6 +124,8 @@ func (v *Voter) Tick(now time.Duration) VoterActions {
 	pinging := v.clock.due(&v.pingAt, pingEvery)
 	if pinging && v.index == 0 {
 		v.send(Seeds, &enlist{v.config.Address})
+	} else if pinging {
+		v.correctName()
 	}
 	for _, s := range v.record.Shards {
 		if pinging {
