@@ -8,11 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"redkite.dev/redkite/server/auth"
+	"redkite.dev/redkite/server/access"
+	"redkite.dev/redkite/server/admin"
 	"redkite.dev/redkite/server/bus"
-	"redkite.dev/redkite/server/certs"
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/command/aclcmd"
+	"redkite.dev/redkite/server/command/admincmd"
 	"redkite.dev/redkite/server/command/conncmd"
 	"redkite.dev/redkite/server/command/pubsubcmd"
 	"redkite.dev/redkite/server/command/servercmd"
@@ -38,6 +39,7 @@ type Sentinel struct {
 	clients  *network.Clients
 	reporter *report.Reporter
 	sentinel *sentinel.Sentinel
+	admin    admin.Mux
 	ctx      context.Context
 	end      context.CancelCauseFunc
 }
@@ -64,6 +66,9 @@ func NewSentinel(settings *config.Store, log *slog.Logger) (*Sentinel, error) {
 	for i := range families {
 		families[i].Specs = slices.DeleteFunc(families[i].Specs, func(spec command.Spec) bool { return !slices.Contains(sharedCommands, spec.Name) })
 	}
+	if settings.Current().MemberName != "" {
+		families = append(families, admincmd.Family(&s.admin))
+	}
 	return s, s.engine.Declare(append(families, s.sentinel.Family())...)
 }
 
@@ -74,10 +79,7 @@ func (s *Sentinel) Run(ready func()) (err error) {
 		err = errors.Join(err, s.sentinel.Close())
 	}()
 	settings := s.engine.Config
-	if err := auth.Configure(s.ctx, s.engine.Users, settings, s.log); err != nil {
-		return err
-	}
-	certificates, err := certs.New(settings, s.log)
+	certificates, err := access.Start(s.ctx, s.engine, s.clients, &s.admin, s.log)
 	if err != nil {
 		return err
 	}
@@ -105,6 +107,7 @@ func (s *Sentinel) Run(ready func()) (err error) {
 	if err := s.sentinel.Start(s.ctx, s.end, vfs.OS{}, dial.With(settings, certificates.Client)); err != nil {
 		return err
 	}
+	s.sentinel.Manage(&s.admin, s.reporter.RunID())
 	close(started)
 	s.log.Info("Ready to accept connections", "port", settings.Current().Port)
 	ready()

@@ -2,7 +2,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -49,6 +48,7 @@ type Server struct {
 	stopping sync.Mutex
 	stop     sync.Once
 	stopped  chan struct{}
+	failure  atomic.Pointer[error] // why, if it stopped by itself
 	// abort calls off a shutdown that waits for replicas.
 	abort atomic.Pointer[context.CancelCauseFunc]
 }
@@ -76,10 +76,12 @@ func New(settings *config.Store, log *slog.Logger) (*Server, error) {
 	s.cluster = cluster.New(s.engine, log)
 	s.group, err = group.New(group.Parts{
 		Engine: s.engine, Store: s.store, Replication: s.replication, Functions: s.scripting, Log: log, RunID: s.reporter.RunID(),
+		Cluster: s.cluster,
 	})
 	if err != nil {
 		return nil, errors.Join(err, s.store.Close())
 	}
+	s.group.Manage(&s.admin, s.whyUnready)
 	s.clients.Divert(bus.Greeting, s.group.Port().Serve)
 	return s, s.engine.Declare(s.families()...)
 }
@@ -87,14 +89,15 @@ func New(settings *config.Store, log *slog.Logger) (*Server, error) {
 // Run serves until Shutdown succeeds, and calls ready once it takes commands. It leaves the process to
 // exit: a script that never ends may still hold the keyspace, so nothing waits for that.
 func (s *Server) Run(ready func()) (err error) {
-	defer func() { err = errors.Join(err, s.store.Close()) }()
+	defer func() { err = errors.Join(err, s.failed(), s.store.Close()) }()
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
+	go s.stopOnFailure(ctx)
 	certificates, err := access.Start(ctx, s.engine, s.clients, &s.admin, s.log)
 	if err != nil {
 		return err
 	}
-	probes, err := metrics.Serve(s.engine, func() *string { return cmp.Or(s.unready.Load(), s.replication.Unready()) }, s.log)
+	probes, err := metrics.Serve(s.engine, s.whyUnready, s.log)
 	if err != nil {
 		return err
 	}
@@ -124,15 +127,11 @@ func (s *Server) Run(ready func()) (err error) {
 	s.unready.Store(nil)
 	s.log.Info("Ready to accept connections", "port", s.settings.Current().Port)
 	ready()
-	select {
-	case <-s.stopped:
-		return nil
-	case err := <-s.group.Failed():
-		return err
-	}
+	<-s.stopped
+	return nil
 }
 
-// load reports false if the server is to end. One that has probes to say why it cannot load stays up until
+// load reports false if the server is to end. One that has probes or an operator to say why it cannot load stays up until
 // it is stopped, since a restart would only meet the same files.
 func (s *Server) load(ctx context.Context) (loaded bool, err error) {
 	ctx, cancel := context.WithCancel(ctx)
@@ -148,11 +147,12 @@ func (s *Server) load(ctx context.Context) (loaded bool, err error) {
 	if err = s.store.Load(ctx); err == nil || ctx.Err() != nil {
 		return err == nil, nil
 	}
-	if s.settings.Current().HTTPPort == 0 {
+	if s.settings.Current().HTTPPort == 0 && s.settings.Current().MemberName == "" {
 		return false, err
 	}
 	s.log.Error("Cannot load the data, and staying up unready", "error", err)
 	s.unready.Store(new("cannot load the data: " + err.Error()))
+	s.group.CannotLoad(err)
 	<-s.stopped
 	return false, nil
 }

@@ -2,12 +2,14 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"redkite.dev/redkite/server"
 	"redkite.dev/redkite/server/config"
+	"redkite.dev/redkite/server/managed"
 	"redkite.dev/redkite/server/process"
 	"redkite.dev/redkite/version"
 )
@@ -45,5 +47,17 @@ func serve(p *process.Process) error {
 			}
 		}
 	}()
-	return s.Run(p.Ready)
+	if err = s.Run(p.Ready); errors.Is(err, managed.ErrRestart) {
+		return errors.Join(err, restart())
+	}
+	return err
+}
+
+// restart keeps the process id, so that whatever supervises the server sees no exit and adds no delay.
+func restart() error {
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	return syscall.Exec(program, os.Args, os.Environ())
 }

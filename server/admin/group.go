@@ -2,7 +2,7 @@ package admin
 
 import "time"
 
-// Ops of voters. Any voter takes them, and answers TryAgain while the group has no leader.
+// Ops of voters. Orders go to Topology.Leader: another voter may answer TryAgain, as all do while there is none.
 var (
 	// Found has an Unassigned voter make a new group, with a new secret and no shard.
 	Found = Op[FoundOrder, Charter]{"found"}
@@ -103,7 +103,8 @@ type Shard struct {
 	Primary string `json:"primary,omitempty"`
 	Cause   Cause  `json:"cause"`
 	// Failed is the primary that this one replaced, if it was found down.
-	Failed  string `json:"failed,omitempty"`
+	Failed string `json:"failed,omitempty"`
+	// Members are in order of name, and lack the founder until it has joined.
 	Members []Seat `json:"members"`
 	// Awaited are the members without whom a shard that is down cannot open.
 	Awaited []string    `json:"awaited,omitempty"`

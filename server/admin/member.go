@@ -11,8 +11,9 @@ var (
 	Describe = Op[None, Process]{"describe"}
 	// Join binds a process that is in no group. A data server asks the voters for a seat in its shard: as
 	// a founder it keeps its data and its clients, and otherwise it sets any files aside and refills.
+	// To do that it restarts, and answers TryAgain. A founder holds writes until it leads, so AddShard comes first.
 	// A voter joins as a learner, and takes the place of a silent voter of its name.
-	// A process that is in this group takes only the voters' addresses; one in another refuses.
+	// A process that is in this group takes only the voters' addresses and the hints; one in another refuses.
 	Join = Op[JoinOrder, None]{"join"}
 	// SetAside has a process forget its role and move its files to a directory beside them. It then has
 	// no data and is Unassigned; it may restart to get there. A member that still leads refuses.
@@ -22,7 +23,7 @@ var (
 // Ops of data servers.
 var (
 	// StandAlone has a server serve by itself, with the data that it has. Of a group's members only a
-	// primary that is its shard's one member may, and it keeps its clients.
+	// shard's one member may, which needs no voter, and it keeps its clients.
 	StandAlone = Op[None, None]{"stand-alone"}
 )
 
@@ -36,7 +37,7 @@ const (
 	// Removed was retired from its group. It serves nothing, and joins again only after SetAside.
 	Removed Standing = "removed"
 	// Renamed has a directory that was written under another member-name, as in a cloned namespace. It dials
-	// no one and serves nothing, and takes Join and StandAlone as if it were Unassigned.
+	// no one and serves nothing, and takes Join, StandAlone and Found as if it were Unassigned. It shows no Charter.
 	Renamed Standing = "renamed"
 )
 
@@ -55,6 +56,8 @@ type Process struct {
 	RunID    string   `json:"runID"`
 	Release  string   `json:"release"`
 	Standing Standing `json:"standing"`
+	// FormerName is the name under which a Renamed process's directory was written.
+	FormerName string `json:"formerName,omitempty"`
 	// Unready is why /readyz fails, or empty.
 	Unready string `json:"unready,omitempty"`
 	// Charter is that of the group that its directory records, if any.
@@ -66,7 +69,7 @@ type Process struct {
 // Data is the state of a data server.
 type Data struct {
 	Role Role `json:"role"`
-	// Shard is the last record of its shard that it has saved, if it has a Charter.
+	// Shard is the last record of its shard that it has saved, if any. A Renamed server's has the former names.
 	Shard *Shard `json:"shard,omitempty"`
 	// Loading and Damaged say that the figures below are not yet, or cannot be, known.
 	Loading bool `json:"loading,omitempty"`
@@ -85,6 +88,8 @@ type Charter struct {
 	Group  Group    `json:"group"`
 	Secret []byte   `json:"secret"`
 	Voters []string `json:"voters"` // each a host and a port
+	// Hints give an IP address and port for any of the group's hosts and ports, so that nothing waits on DNS.
+	Hints map[string]string `json:"hints,omitempty"`
 }
 
 // JoinOrder is the request of Join.

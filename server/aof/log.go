@@ -169,6 +169,12 @@ func (l *Log) SetReplicated(replicated bool) { l.replicated.Store(replicated) }
 // more may have passed or been synced, and must not block.
 func (l *Log) Enlist(moved func()) { l.moved.Store(&moved) }
 
+// Discharge undoes Enlist and SetReplicated.
+func (l *Log) Discharge() {
+	l.replicated.Store(false)
+	l.moved.Store(nil)
+}
+
 // publishable returns the offset up to which a snapshot may become the base.
 func (l *Log) publishable() int64 {
 	if l.moved.Load() != nil {

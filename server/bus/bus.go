@@ -3,6 +3,7 @@ package bus
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -19,6 +20,7 @@ const maxQueued = 256
 type Identity struct {
 	ID      topology.ID
 	Address string // its host and port
+	Hint    string `json:",omitempty"` // its IP address and port, if Address has a name
 	Voter   bool
 	RunID   string // only shown to clients
 }
@@ -47,12 +49,21 @@ type Bus struct {
 	peers   map[topology.ID]*peer
 	book    map[topology.ID]topology.Address
 	seeds   []string
-	calling map[target]bool
+	hints   map[string]string // by name, as last told
+	calling map[route]bool
 }
 
 type target struct {
 	id      topology.ID
 	address topology.Address
+}
+
+// A route is one way to a target. Each is dialled by itself, so that none waits for another, nor for DNS.
+type route struct {
+	id       topology.ID
+	name, at string
+	// spare is set for all but the likeliest. It is tried only after a while, and its refusal is no evidence.
+	spare bool
 }
 
 type peer struct {
@@ -68,12 +79,13 @@ type peer struct {
 func (p *Port) Join(config Config) *Bus {
 	b := &Bus{
 		config: config, port: p, started: time.Now(), seeds: slices.Clone(config.Charter.Voters),
-		peers: map[topology.ID]*peer{}, calling: map[target]bool{},
+		peers: map[topology.ID]*peer{}, calling: map[route]bool{}, hints: map[string]string{},
 	}
+	maps.Copy(b.hints, config.Charter.Hints)
 	b.ctx, b.stop = context.WithCancel(context.Background())
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.buses[config.Charter.Group.ID] = b
+	p.buses[b.berth()] = b
 	return b
 }
 
@@ -82,9 +94,33 @@ func (b *Bus) Close() {
 	b.stop()
 	b.port.mu.Lock()
 	defer b.port.mu.Unlock()
-	if group := b.config.Charter.Group.ID; b.port.buses[group] == b {
-		delete(b.port.buses, group)
+	if b.port.buses[b.berth()] == b {
+		delete(b.port.buses, b.berth())
 	}
+}
+
+func (b *Bus) berth() berth { return berth{b.config.Charter.Group.ID, b.config.Self.Voter} }
+
+// AddHints gives more addresses at which to try some names.
+func (b *Bus) AddHints(hints map[string]string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	maps.Copy(b.hints, hints)
+}
+
+// Hints returns the addresses at which a peer may be, besides its name, with the likeliest first.
+func (b *Bus) Hints(id topology.ID) []string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if p := b.peers[id]; p != nil {
+		return b.hintsFor(p.address)
+	}
+	return nil
+}
+
+func (b *Bus) hintsFor(address topology.Address) []string {
+	hints := slices.Compact([]string{address.Hint, b.hints[address.Name]})
+	return slices.DeleteFunc(hints, func(hint string) bool { return hint == "" || hint == address.Name })
 }
 
 // SetSeeds replaces the addresses to which messages for topology.Seeds go. They also go to every voter
@@ -129,7 +165,10 @@ func (b *Bus) Send(messages ...topology.Message) {
 }
 
 func (b *Bus) sendToSeeds(data []byte) {
-	reached := []string{b.config.Self.Address}
+	var reached []string
+	if b.config.Self.Voter {
+		reached = append(reached, b.config.Self.Address)
+	}
 	for _, p := range b.peers {
 		if p.who.Voter && p.links > 0 {
 			p.enqueue(data)
@@ -194,18 +233,38 @@ func (b *Bus) reach(p *peer) {
 }
 
 func (b *Bus) dial(to target) {
-	if !b.calling[to] && b.ctx.Err() == nil {
-		b.calling[to] = true
-		go b.call(to)
+	for i, at := range append(b.hintsFor(to.address), to.address.Name) {
+		if r := (route{to.id, to.address.Name, at, i > 0}); !b.calling[r] && b.ctx.Err() == nil {
+			b.calling[r] = true
+			go b.call(r)
+		}
 	}
+}
+
+// needs reports whether the end of a route still has no link.
+func (b *Bus) needs(r route) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if r.id != topology.Seeds {
+		return b.peers[r.id] != nil && b.peers[r.id].links == 0
+	}
+	for _, p := range b.peers {
+		if p.links > 0 && p.who.Voter && p.who.Address == r.name {
+			return false
+		}
+	}
+	return true
 }
 
 func (b *Bus) linked(who Identity) *peer {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	p := b.peer(who.ID)
-	if who.Address != "" && who.Address != p.address.Name {
-		p.address = topology.Address{Name: who.Address}
+	if who.Address != "" && (who.Address != p.address.Name || who.Hint != "") {
+		p.address = topology.Address{Name: who.Address, Hint: who.Hint}
+	}
+	if who.Hint != "" {
+		b.hints[who.Address] = who.Hint
 	}
 	p.who, p.refused = who, false
 	p.links++

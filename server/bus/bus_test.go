@@ -157,16 +157,16 @@ func TestEnrolmentNeedsALoginEachTime(t *testing.T) {
 		caller := Caller{Dial: n.dial, Address: "data"}
 		defer caller.Close()
 		for range 2 { // the second finds its connection closed
-			got, err := caller.Enrol(t.Context(), Login{Password: "right"}, &Charter{Group: group, Secret: []byte("s")})
+			got, err := caller.Enrol(t.Context(), Login{Password: "right"}, Request{Offer: &Charter{Group: group, Secret: []byte("s")}})
 			if err != nil || got.Charter.Group != group || got.Upstream != "data" {
 				t.Fatalf("got %+v, %v", got, err)
 			}
 			time.Sleep(2 * patience)
 		}
-		if _, err := caller.Enrol(t.Context(), Login{Password: "right"}, &Charter{}); err == nil {
+		if _, err := caller.Enrol(t.Context(), Login{Password: "right"}, Request{Offer: &Charter{}}); err == nil {
 			t.Error("an empty charter was taken")
 		}
-		if _, err := caller.Enrol(t.Context(), Login{}, nil); err == nil || !strings.Contains(err.Error(), "wrong password") {
+		if _, err := caller.Enrol(t.Context(), Login{}, Request{}); err == nil || !strings.Contains(err.Error(), "wrong password") {
 			t.Errorf("got %v", err)
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"slices"
 
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/dial"
@@ -18,6 +19,8 @@ type Charter struct {
 	Shard  topology.ShardID
 	// Voters are the addresses of the group's voters, as last heard.
 	Voters []string
+	// Hints are the IP addresses and ports at which some of those names were last found.
+	Hints map[string]string `json:",omitempty"`
 }
 
 // Request is what a sentinel asks of a data server.
@@ -27,7 +30,14 @@ type Request struct {
 	Offer *Charter
 	// Reached is the host and port that the sentinel dialled. A server that becomes bound keeps it as
 	// its Address.Name, except as replica-announce-ip and replica-announce-port say otherwise.
+	// A server that has a member-name answers only to that, whoever had its IP address before.
 	Reached string
+	// Recall asks for Standing.Shard.
+	Recall bool `json:",omitempty"`
+	// Census asks for Standing.HighestDatabase.
+	Census bool `json:",omitempty"`
+	// Refill has a server that is Damaged set its files aside and start again, since another has the data.
+	Refill bool `json:",omitempty"`
 }
 
 // Standing is a data server's account of itself, after it has acted on a Request.
@@ -42,6 +52,13 @@ type Standing struct {
 	Upstream string
 	// Replicas are the hosts and ports of those that follow it, in the group or not.
 	Replicas []string
+	// Holds says that it has loaded data that is the group's, and Damaged that it cannot load its own.
+	Holds   bool `json:",omitempty"`
+	Damaged bool `json:",omitempty"`
+	// HighestDatabase is the last that holds keys, if it was asked.
+	HighestDatabase int `json:",omitempty"`
+	// Shard is the last record that it has saved, if it was asked and has one.
+	Shard *topology.Shard `json:",omitempty"`
 
 	// The rest is only shown to clients.
 
@@ -61,12 +78,15 @@ type Enroller interface {
 // Login is a user of a data server. An empty User is the default one.
 type Login struct{ User, Password string }
 
-// MayReplicate admits the users who may choose the server's primary, since enrolment gives no more than that.
+// MayReplicate admits the operator's and the members' accounts, and the users who may choose the server's primary, since enrolment gives no more than that.
 func MayReplicate(engine *command.Engine) func(Login) error {
 	return func(login Login) error {
 		user := engine.Users.Authenticate(cmp.Or(login.User, "default"), []byte(login.Password))
 		if user == nil {
 			return errors.New("wrong user or password: check sentinel auth-user and auth-pass")
+		}
+		if user.Internal() {
+			return nil
 		}
 		for _, name := range []string{"replicaof", "slaveof"} {
 			args := [][]byte{[]byte(name), []byte("no"), []byte("one")}
@@ -83,29 +103,46 @@ func MayReplicate(engine *command.Engine) func(Login) error {
 type Caller struct {
 	Dial    dial.Func
 	Address string
+	// Hints are tried before Address.
+	Hints []string
 	// LocalHost and RemoteHost are the ends of the latest connection.
 	LocalHost, RemoteHost string
 	wire                  *wire
 }
 
-// Enrol offers a charter, or with nil only asks. The connection ends with ctx.
-func (c *Caller) Enrol(ctx context.Context, login Login, offer *Charter) (Standing, error) {
-	kept := c.wire != nil
-	if !kept {
-		var err error
-		if c.wire, err = open(ctx, c.Dial, c.Address); err != nil {
-			return Standing{}, err
+// Enrol makes a request, and fills in its Reached. The connection ends with ctx.
+func (c *Caller) Enrol(ctx context.Context, login Login, request Request) (standing Standing, err error) {
+	request.Reached = c.Address
+	if c.wire != nil {
+		if standing, err = c.ask(login, request); err == nil {
+			return standing, nil
 		}
-		c.LocalHost, _, _ = net.SplitHostPort(c.wire.LocalAddr().String())
-		c.RemoteHost, _, _ = net.SplitHostPort(c.wire.RemoteAddr().String())
 	}
-	answer, err := c.wire.ask(control{Request: &Request{Offer: offer, Reached: c.Address}, Login: &login})
+	for _, at := range append(slices.Clone(c.Hints), c.Address) {
+		var failure error
+		if c.wire, failure = open(ctx, c.Dial, at); failure == nil {
+			c.LocalHost, _, _ = net.SplitHostPort(c.wire.LocalAddr().String())
+			c.RemoteHost, _, _ = net.SplitHostPort(c.wire.RemoteAddr().String())
+			if standing, failure = c.ask(login, request); failure == nil {
+				return standing, nil
+			}
+		}
+		if !IsRefusal(err) || len(c.Hints) == 0 { // what a server said tells more than that a name is unknown
+			err = failure
+		}
+	}
+	return Standing{}, err
+}
+
+// IsRefusal reports whether an error of Enrol is the server's own answer.
+func IsRefusal(err error) bool { return errors.As(err, new(refusal)) }
+
+func (c *Caller) ask(login Login, request Request) (Standing, error) {
+	answer, err := c.wire.ask(control{Request: &request, Login: &login})
 	if err == nil && answer.Standing != nil {
 		return *answer.Standing, nil
 	}
-	if c.Close(); kept {
-		return c.Enrol(ctx, login, offer)
-	}
+	c.Close()
 	return Standing{}, cmp.Or(err, errUnexpected)
 }
 

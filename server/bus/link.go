@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"syscall"
 	"time"
 
@@ -18,6 +17,7 @@ import (
 const (
 	keepAliveEvery = 200 * time.Millisecond
 	redialAfter    = 50 * time.Millisecond
+	spareAfter     = 100 * time.Millisecond
 
 	errStranger = refusal("another process, or one of another group, is at this address")
 )
@@ -26,6 +26,8 @@ const (
 type hello struct {
 	Group uint64
 	Identity
+	// To is the id that the dialler wants, since a process may be both a member and a voter.
+	To    topology.ID `json:",omitempty"`
 	Nonce string
 	Proof []byte
 }
@@ -34,6 +36,7 @@ type hello struct {
 func (b *Bus) proof(end string, w *wire, h *hello) []byte {
 	mac := hmac.New(sha256.New, b.config.Charter.Secret)
 	mac.Write(fmt.Appendf(nil, "%q %q %q %d %d %q %t %q", end, w.challenge, h.Nonce, h.Group, h.ID, h.Address, h.Voter, h.RunID))
+	mac.Write([]byte(h.Hint)) // last and bare, so that with none the proof is that of releases that had no hints
 	return mac.Sum(nil)
 }
 
@@ -54,16 +57,15 @@ func (b *Bus) accept(w *wire, h *hello) error {
 }
 
 // connect returns a link to the process with an id, or with Seeds to whichever is at the address.
-func (b *Bus) connect(to target) (*wire, Identity, error) {
-	w, err := open(b.ctx, b.config.Dial, to.address.Name)
-	if _, unresolved := errors.AsType[*net.DNSError](err); unresolved && to.address.Hint != "" {
-		w, err = open(b.ctx, b.config.Dial, to.address.Hint)
-	}
+func (b *Bus) connect(to route) (*wire, Identity, error) {
+	w, err := open(b.ctx, b.config.Dial, to.at)
 	if err != nil {
 		return nil, Identity{}, err
 	}
 	nonce := rand.Text()
-	answer, err := w.ask(b.hello("dialler", w, nonce))
+	greeting := b.hello("dialler", w, nonce)
+	greeting.Hello.To = to.id
+	answer, err := w.ask(greeting)
 	if h := answer.Hello; err == nil {
 		if h != nil && h.Nonce == nonce && hmac.Equal(h.Proof, b.proof("acceptor", w, h)) && (to.id == topology.Seeds || to.id == h.ID) {
 			return w, h.Identity, nil
@@ -74,8 +76,8 @@ func (b *Bus) connect(to target) (*wire, Identity, error) {
 	return nil, Identity{}, err
 }
 
-// isRefusal tells evidence that a process is gone from silence, which is no evidence yet.
-func isRefusal(err error) bool {
+// isEvidence tells evidence that a process is gone from silence, which is no evidence yet.
+func isEvidence(err error) bool {
 	for _, evidence := range []error{syscall.ECONNREFUSED, syscall.ECONNRESET, syscall.EPIPE, io.EOF, io.ErrUnexpectedEOF, errStranger, ErrNoBus} {
 		if errors.Is(err, evidence) {
 			return true
@@ -85,22 +87,30 @@ func isRefusal(err error) bool {
 }
 
 // call makes one attempt at a link, and carries it for as long as it lasts.
-func (b *Bus) call(to target) {
+func (b *Bus) call(to route) {
+	if to.spare {
+		time.Sleep(spareAfter)
+	}
+	linked := (!to.spare || b.needs(to)) && b.attempt(to)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	delete(b.calling, to)
+	if p := b.peers[to.id]; p != nil && (linked || len(p.queue) > 0) {
+		b.reach(p)
+	}
+}
+
+func (b *Bus) attempt(to route) (linked bool) {
 	began := time.Now()
 	w, who, err := b.connect(to)
 	if err == nil {
 		err = b.carry(w, who)
-	} else if b.unreached(to.id, isRefusal(err) && time.Since(began) < patience && b.ctx.Err() == nil) { // later, the peer may have given up on this end
+	} else if !to.spare && b.unreached(to.id, isEvidence(err) && time.Since(began) < patience && b.ctx.Err() == nil) { // later, the peer may have given up on this end
 		b.config.Refused(to.id)
 	}
-	b.config.Log.Debug("no link to a peer", "address", to.address.Name, "cause", err)
+	b.config.Log.Debug("no link to a peer", "address", to.at, "cause", err)
 	time.Sleep(redialAfter - time.Since(began))
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	delete(b.calling, to)
-	if p := b.peers[to.id]; p != nil && (w != nil || len(p.queue) > 0) {
-		b.reach(p)
-	}
+	return w != nil
 }
 
 // carry moves messages both ways until the link breaks.

@@ -3,6 +3,7 @@ package bus
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -16,12 +17,29 @@ type Port struct {
 	admit    func(Login) error
 
 	mu    sync.Mutex
-	buses map[uint64]*Bus // by the group's ID
+	buses map[berth]*Bus
+}
+
+// A berth is a process's place in a group, of which it may have one as a member and one as a voter.
+type berth struct {
+	group uint64
+	voter bool
+}
+
+// busFor prefers the member if it is the one that is wanted, and else the voter.
+func (p *Port) busFor(h *hello) *Bus {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	member := p.buses[berth{h.Group, false}]
+	if member != nil && member.config.Self.ID == h.To {
+		return member
+	}
+	return cmp.Or(p.buses[berth{h.Group, true}], member)
 }
 
 // NewPort returns a port that is in no group. A process that holds no data gives nil for both arguments.
 func NewPort(enroller Enroller, admit func(Login) error) *Port {
-	return &Port{enroller: enroller, admit: admit, buses: map[uint64]*Bus{}}
+	return &Port{enroller: enroller, admit: admit, buses: map[berth]*Bus{}}
 }
 
 // Serve serves a connection until it ends, and returns why. unread is what was read from it already,
@@ -51,9 +69,7 @@ func (p *Port) Serve(conn net.Conn, unread []byte, end func()) error {
 func (p *Port) answer(w *wire, c control) error {
 	switch {
 	case c.Hello != nil:
-		p.mu.Lock()
-		b := p.buses[c.Hello.Group]
-		p.mu.Unlock()
+		b := p.busFor(c.Hello)
 		if b == nil {
 			return errStranger
 		}

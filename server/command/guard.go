@@ -7,8 +7,11 @@ type Guard interface {
 	Clear(cancel <-chan struct{}) (need int64, ok bool)
 }
 
-// SetGuard gives the engine a Guard for good.
+// SetGuard gives the engine a Guard.
 func (e *Engine) SetGuard(g Guard) { e.guard.Store(&g) }
+
+// ClearGuard undoes SetGuard.
+func (e *Engine) ClearGuard() { e.guard.Store(nil) }
 
 // Guarded reports whether the engine has a Guard.
 func (e *Engine) Guarded() bool { return e.guard.Load() != nil }

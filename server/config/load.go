@@ -19,9 +19,12 @@ const maxIncludes = 1000
 //
 //	[FILE] [--NAME VALUE...]... [--sentinel] [-]
 //
-// The file comes first, then stdin if the first or last argument is "-", then the options.
+// The environment comes first, then the file, then stdin if the first or last argument is "-", then the options.
 func Load(args []string, stdin io.Reader) (*Store, error) {
 	l := newLoader(slices.Contains(args, "--sentinel"))
+	if err := l.readEnvironment(); err != nil {
+		return nil, err
+	}
 	fromStdin := false
 	if len(args) > 0 && args[len(args)-1] == "-" {
 		fromStdin, args = true, args[:len(args)-1]
@@ -45,6 +48,9 @@ func Load(args []string, stdin io.Reader) (*Store, error) {
 	}
 	if err := l.readOptions(args); err != nil {
 		return nil, err
+	}
+	if l.settings.MemberName != "" && (fromStdin || l.settings.Daemonize) {
+		return nil, errors.New("a server with a member-name restarts in place, so it can neither daemonize nor read its settings from standard input")
 	}
 	if err := l.settings.validate(); err != nil {
 		return nil, err

@@ -124,6 +124,10 @@ type Settings struct {
 	MasterAuth             string
 	SyncReplication        bool
 	MachineID              string
+	MemberName             string
+	MemberIP               string
+	AnnounceMemberIP       bool
+	AwaitRole              bool
 	ReplicaReadOnly        bool
 	ReplicaServeStaleData  bool
 	ReplicaIgnoreMaxMemory bool

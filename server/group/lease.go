@@ -38,6 +38,12 @@ func newGuard(leading bool, applied func() int64) *guard {
 
 func (g *guard) leading() bool { return g.lease.Load().leading }
 
+// lapsed reports whether a primary has had no lease for some time, or has none at all.
+func (g *guard) lapsed(grace time.Duration) bool {
+	until := g.lease.Load().until
+	return until == 0 || until < now()-grace
+}
+
 func (g *guard) set(leading bool, until time.Duration) {
 	if old := g.lease.Load(); old.leading != leading || old.until != until {
 		g.lease.Store(&lease{leading, until, make(chan struct{})})

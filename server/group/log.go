@@ -50,6 +50,7 @@ func (m *member) measure() error {
 	if m.log = log; m.ceiling != nil {
 		m.log = topology.Log{End: min(log.End, *m.ceiling), Written: min(log.Written, *m.ceiling), Synced: min(log.Synced, *m.ceiling)}
 	}
+	m.holds.Store(m.log.End > 0)
 	return nil
 }
 

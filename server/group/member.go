@@ -12,9 +12,11 @@ import (
 
 	"redkite.dev/redkite/server/aof"
 	"redkite.dev/redkite/server/bus"
+	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/journal"
 	"redkite.dev/redkite/server/keyspace"
+	"redkite.dev/redkite/server/managed"
 	"redkite.dev/redkite/server/topology"
 )
 
@@ -22,7 +24,7 @@ import (
 type member struct {
 	Parts
 	id      topology.ID
-	address string
+	address topology.Address
 	file    *stateFile
 	bus     *bus.Bus
 	journal *journal.Journal
@@ -31,6 +33,7 @@ type member struct {
 	gate    *journal.Gate
 	guard   *guard
 	view    atomic.Pointer[view]
+	holds   atomic.Bool // it has data that is the group's
 
 	inbox                chan topology.Message
 	refusals             chan topology.ID
@@ -44,6 +47,7 @@ type member struct {
 	log     topology.Log
 	shift   int64 // from the journal's offsets to the topology's
 	ceiling *int64
+	removed bool
 	streams [2]string
 	opensAt int64 // the end of all that a primary began its epoch with
 	awaited []uint64
@@ -68,7 +72,9 @@ func newMember(parts Parts, file *stateFile, moved signal, live bool) (*member, 
 	if err != nil {
 		return nil, err
 	}
-	if m.address, err = saved.address(settings); err != nil {
+	if saved.Name != "" {
+		m.address = managed.Address(settings)
+	} else if m.address.Name, err = saved.address(settings); err != nil {
 		return nil, err
 	}
 	empty, err := m.takeCharge(live)
@@ -85,7 +91,7 @@ func newMember(parts Parts, file *stateFile, moved signal, live bool) (*member, 
 	m.logic, err = topology.NewMember(topology.MemberConfig{
 		ID: m.id, Shard: saved.Charter.Shard, Run: rand.Uint64() | 1,
 		Profile: topology.Profile{
-			Address: topology.Address{Name: m.address}, Machine: machine,
+			Address: m.address, Machine: machine,
 			Priority: uint32(settings.ReplicaPriority), Ephemeral: m.disk == nil,
 		},
 	}, saved.Topology, m.moment())
@@ -118,7 +124,7 @@ func (m *member) takeCharge(live bool) (empty bool, err error) {
 		if m.Engine.SetGuard(m.guard); m.guard.leading() {
 			m.holdWrites(tx)
 		}
-		if empty = len(tx.Census()) == 0 && len(m.Functions.Libraries(tx)) == 0; m.disk == nil {
+		if empty = takeCensus(tx, m.Functions).empty; m.disk == nil {
 			m.reader, err = m.journal.NewReader(m.journal.End())
 		}
 	})
@@ -129,6 +135,17 @@ func (m *member) takeCharge(live bool) (empty bool, err error) {
 		m.standBy(false)
 	}
 	return empty, err
+}
+
+// release undoes takeCharge, once the member has ended.
+func (m *member) release(tx *keyspace.Tx) {
+	if m.disk != nil {
+		m.disk.Discharge()
+	}
+	m.Engine.ClearGuard()
+	m.guard.set(true, topology.Forever)
+	m.gate.Close()
+	m.Engine.Resume(tx, command.PausedByGroup)
 }
 
 func (m *member) exclusively(work func(*keyspace.Tx)) { m.Engine.Keyspace.Access().Exclusively(work) }
@@ -193,7 +210,8 @@ func (m *member) carryOut(a topology.Actions) error {
 	if changes && a.Status.Role == topology.Primary {
 		m.ceiling = nil
 	}
-	if a.Save != nil {
+	m.removed = a.Status.Role == topology.Removed
+	if a.Save != nil || changes && m.removed {
 		if err := m.save(a.Save); err != nil {
 			return err
 		}
@@ -214,6 +232,7 @@ func (m *member) carryOut(a topology.Actions) error {
 // save keeps the topology's last state if it is given none.
 func (m *member) save(topologyState []byte) error {
 	return m.file.update(func(s *state) {
+		s.Removed = s.Removed || m.removed && s.Name != "" // without an operator, it rejoins when it is started again
 		if s.Ceiling, s.Streams = m.ceiling, m.streams; topologyState != nil {
 			s.Topology = topologyState
 			if group := m.logic.Group(); group.ID == s.Charter.Group.ID {

@@ -1,6 +1,7 @@
 package group
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/keyspace"
+	"redkite.dev/redkite/server/managed"
 	"redkite.dev/redkite/server/replication"
 	"redkite.dev/redkite/server/topology"
 )
@@ -25,6 +27,7 @@ func (m *member) changeRole(next topology.Status, cut bool) error {
 	claim := replication.Claim{Group: m.logic.Group().ID, Epoch: uint64(next.Epoch), Member: uint64(m.id)}
 	switch next.Role {
 	case topology.Primary:
+		m.Log.Info("This server leads its shard", "cause", managed.Explain(m.logic.Shard()))
 		return m.lead(claim)
 	case topology.Replica:
 		return m.follow(claim)
@@ -71,7 +74,8 @@ func (m *member) lead(claim replication.Claim) (err error) {
 
 func (m *member) follow(claim replication.Claim) error {
 	shard := m.logic.Shard()
-	primary, err := parseAddress(shard.Seat(shard.Primary).Name)
+	seat := shard.Seat(shard.Primary)
+	primary, err := parseAddress(cmp.Or(seat.Hint, seat.Name)) // the hint is that of the very process that leads
 	if err != nil {
 		return fmt.Errorf("the primary's address: %w", err)
 	}

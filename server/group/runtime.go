@@ -1,25 +1,23 @@
 package group
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
-	"slices"
-	"strconv"
 	"sync"
 	"sync/atomic"
 
+	"redkite.dev/redkite/server/admin"
+	"redkite.dev/redkite/server/aof"
 	"redkite.dev/redkite/server/bus"
+	"redkite.dev/redkite/server/cluster"
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/dial"
 	"redkite.dev/redkite/server/info"
 	"redkite.dev/redkite/server/keyspace"
+	"redkite.dev/redkite/server/managed"
 	"redkite.dev/redkite/server/persist"
 	"redkite.dev/redkite/server/replication"
 	"redkite.dev/redkite/server/topology"
@@ -30,6 +28,7 @@ type Parts struct {
 	Engine      *command.Engine
 	Store       *persist.Store
 	Replication *replication.Node
+	Cluster     *cluster.Node
 	Functions   persist.Functions
 	Log         *slog.Logger
 	RunID       string
@@ -37,18 +36,25 @@ type Parts struct {
 
 // Runtime is one server's membership of a group, if it has one. Its life is New, the Store's Load, Start, Leave.
 type Runtime struct {
-	parts  Parts
-	port   *bus.Port
-	moved  signal
-	failed chan error
-	bound  atomic.Bool
-	member atomic.Pointer[member]
+	parts   Parts
+	port    *bus.Port
+	moved   signal
+	failed  chan error
+	bound   atomic.Bool
+	member  atomic.Pointer[member]
+	idle    atomic.Pointer[string] // why a server with no member does not serve
+	counter counter
 
 	mu      sync.Mutex // for binding
 	file    *stateFile
 	ctx     context.Context // nil until Start
 	dial    dial.Func
 	leaving bool
+	// held says that the server has been a replica of no one since it started, and has had no member.
+	held bool
+	// unloadable is why the data was not loaded, and damaged says that the fault is in the files.
+	unloadable error
+	damaged    bool
 }
 
 // A signal wakes one goroutine, however often it is given.
@@ -61,20 +67,29 @@ func (s signal) give() {
 	}
 }
 
-// New reads the directory's membership. A server that has one serves no data until its group gives it a role.
+// New reads the directory's membership. A server that has one, or awaits a role, serves no data until it is given one.
 func New(parts Parts) (*Runtime, error) {
 	r := &Runtime{parts: parts, moved: make(signal, 1), failed: make(chan error, 1)}
 	r.port = bus.NewPort(r, bus.MayReplicate(parts.Engine))
-	var err error
-	if r.file, err = openState(r.settings().Dir); err != nil {
+	r.counter.keyspace, r.counter.functions = parts.Engine.Keyspace, parts.Functions
+	settings := r.settings()
+	err := r.finishSetAside()
+	if err == nil {
+		r.file, err = openState(settings.Dir)
+	}
+	if err == nil && r.file != nil {
+		err = parts.Store.Claim()
+	}
+	if err != nil {
 		return nil, err
 	}
-	if r.file != nil {
-		if err := parts.Store.Claim(); err != nil {
-			return nil, err
-		}
-		r.bound.Store(true)
+	r.bound.Store(r.file != nil)
+	if r.held = r.file != nil || settings.AwaitRole && settings.ReplicaOf.Host == "" && !standsAlone(settings.Dir); r.held {
 		parts.Replication.Enlist(r.moved.give)
+	}
+	if why := unreadyPlaces[r.place()]; why != "" {
+		r.idle.Store(&why)
+		parts.Log.Warn("The server will serve no data", "why", why)
 	}
 	parts.Engine.Config.Watch(r.vet)
 	parts.Engine.Info.Add(info.Replication, r.report)
@@ -86,7 +101,7 @@ func (r *Runtime) settings() *config.Settings { return r.parts.Engine.Config.Cur
 // Port takes the connections of the bus.
 func (r *Runtime) Port() *bus.Port { return r.port }
 
-// Failed yields the error after which a member can vouch for nothing, and the process has to exit.
+// Failed yields the error after which a member can vouch for nothing, and the process has to exit, or managed.ErrRestart.
 func (r *Runtime) Failed() <-chan error { return r.failed }
 
 // vet refuses changes to what the group has recorded of this process.
@@ -102,112 +117,92 @@ func (r *Runtime) vet(old, next *config.Settings) error {
 func (r *Runtime) Start(ctx context.Context, dial dial.Func) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.ctx, r.dial = ctx, dial; r.file == nil {
+	if r.ctx, r.dial = ctx, dial; r.leaving || r.place() != admin.Grouped {
 		return nil
 	}
+	r.held = false
 	return r.run(false)
 }
 
-// Enrol implements bus.Enroller.
-func (r *Runtime) Enrol(request bus.Request) (bus.Standing, error) {
+// CannotLoad takes the place of Start. A member whose files are damaged goes on to ask for a refill.
+func (r *Runtime) CannotLoad(err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.ctx == nil || r.leaving {
-		return bus.Standing{}, errors.New("the server is loading or shutting down")
-	}
-	address, err := announced(r.settings(), request.Reached)
-	if err != nil {
-		return bus.Standing{}, err
-	}
-	if offer := request.Offer; offer != nil && r.file == nil {
-		err = r.bind(*offer, address)
-	} else if offer != nil {
-		err = r.noteVoters(*offer)
-	}
-	if err != nil {
-		return bus.Standing{}, err
-	}
-	return r.standing(idAt(address)), nil
+	r.unloadable = err
+	_, r.damaged = errors.AsType[*aof.DamageError](err)
 }
 
-// announced returns the address at which others are to find a server that was reached at one.
-func announced(s *config.Settings, reached string) (string, error) {
-	host, port, err := net.SplitHostPort(reached)
-	if err != nil {
-		return "", err
+func (r *Runtime) fail(err error) {
+	select {
+	case r.failed <- err:
+	default: // the first is the cause
 	}
-	if s.ReplicaAnnouncePort != 0 {
-		port = strconv.Itoa(s.ReplicaAnnouncePort)
-	}
-	return net.JoinHostPort(cmp.Or(s.ReplicaAnnounceIP, host), port), nil
 }
 
-// idAt derives an id from an address, so that a member which comes back empty takes its old seat.
-func idAt(address string) topology.ID {
-	sum := sha256.Sum256([]byte(address))
-	return topology.ID(binary.BigEndian.Uint64(sum[:]) | 1)
-}
-
-func (r *Runtime) bind(charter bus.Charter, address string) error {
+// bind makes the server a member, with the data that it has. Like unbind, it is called with mu held, after Start.
+func (r *Runtime) bind(initial state) error {
 	store := r.parts.Store
 	r.bound.Store(true) // from here on appendonly stands still
 	defer func() { r.bound.Store(r.file != nil) }()
 	if log := store.Log(); r.settings().AppendOnly != (log != nil) || log != nil && log.Status().Durable < 0 {
-		return errors.New("the log is being turned on or off")
+		return admin.TryAgain.Errorf("the log is being turned on or off")
 	}
 	if err := store.Claim(); err != nil {
 		return err
 	}
-	file, err := createState(r.settings().Dir, state{ID: idAt(address), Address: address, Port: dial.OwnPort(r.settings()), Charter: charter})
+	file, err := createState(r.settings().Dir, initial)
 	if err != nil {
 		return err
 	}
 	r.file = file
-	r.parts.Log.Info("Enrolled in a group", "group", fmt.Sprintf("%x", charter.Group.ID), "address", address)
-	if err = r.run(true); err != nil {
-		r.failed <- err
+	r.parts.Log.Info("Enrolled in a group", "group", fmt.Sprintf("%x", initial.Charter.Group.ID), "address", initial.Address)
+	if err = r.run(!r.held); err != nil {
+		r.fail(err)
+		return err
 	}
-	return err
+	r.held = false
+	r.idle.Store(nil)
+	return nil
 }
 
-func (r *Runtime) noteVoters(offer bus.Charter) error {
-	own, m := r.file.current().Charter, r.member.Load()
-	if m == nil || offer.Group.ID != own.Group.ID || len(offer.Voters) == 0 || slices.Equal(offer.Voters, own.Voters) {
-		return nil
+// unbind has the server serve by itself with the data that it has, now and after a restart. A primary keeps
+// its clients, and so has to be its shard's one member: what they wait for is then true once it is logged.
+func (r *Runtime) unbind() (err error) {
+	if err := r.parts.Store.Claim(); err != nil {
+		return err
 	}
-	m.bus.SetSeeds(offer.Voters)
-	return r.file.update(func(s *state) { s.Charter.Voters = offer.Voters })
-}
-
-func (r *Runtime) standing(unbound topology.ID) bus.Standing {
-	settings, status := r.settings(), r.parts.Replication.Status()
-	s := bus.Standing{
-		Member: unbound, Durability: durability(settings), RunID: r.parts.RunID,
-		Offset: status.Offset, Linked: status.Link == replication.Connected, Hidden: !settings.ReplicaAnnounced,
+	if err := markAlone(r.settings().Dir); err != nil || r.file == nil && !r.held {
+		return err
+	}
+	m := r.member.Swap(nil)
+	if m != nil {
+		m.halt()
+		if <-m.ended; !m.guard.leading() {
+			m.standBy(true)
+		}
+		r.parts.Cluster.Show(0, nil)
 	}
 	if r.file != nil {
-		state := r.file.current()
-		s.Member, s.Charter = state.ID, &state.Charter
+		err = r.file.remove()
 	}
-	if status.Primary.Host != "" {
-		s.Upstream = status.Primary.String()
+	if err == nil {
+		r.parts.Replication.StopFollowing()
+		r.parts.Engine.Keyspace.Access().Exclusively(func(tx *keyspace.Tx) {
+			if m != nil {
+				m.release(tx)
+			}
+			err = r.parts.Replication.Discharge(tx)
+		})
 	}
-	for _, replica := range status.Replicas {
-		if replica.Port != 0 {
-			s.Replicas = append(s.Replicas, replica.String())
-		}
+	if err != nil {
+		r.fail(err)
+		return err
 	}
-	return s
-}
-
-func durability(s *config.Settings) topology.Durability {
-	switch {
-	case !s.SyncReplication:
-		return topology.Async
-	case s.AppendOnly && s.AppendFsync == config.FsyncAlways:
-		return topology.Strict
-	}
-	return topology.Safe
+	r.file, r.held = nil, false
+	r.bound.Store(false)
+	r.idle.Store(nil)
+	r.parts.Log.Info("Serving alone, in no group")
+	return nil
 }
 
 // run starts the member of a server that has just started or, with live, has been serving by itself.
@@ -218,7 +213,7 @@ func (r *Runtime) run(live bool) error {
 	}
 	state := r.file.current()
 	m.bus = r.port.Join(bus.Config{
-		Charter: state.Charter, Self: bus.Identity{ID: state.ID, Address: m.address, RunID: r.parts.RunID},
+		Charter: state.Charter, Self: bus.Identity{ID: state.ID, Address: m.address.Name, Hint: m.address.Hint, RunID: r.parts.RunID},
 		Dial: r.dial, Log: r.parts.Log, Deliver: m.deliver, Refused: m.refuse,
 	})
 	ctx, halt := context.WithCancel(r.ctx)
@@ -227,7 +222,7 @@ func (r *Runtime) run(live bool) error {
 	go func() {
 		defer halt()
 		if err := m.run(ctx); err != nil {
-			r.failed <- fmt.Errorf("the group's member: %w", err)
+			r.fail(fmt.Errorf("the group's member: %w", err))
 		}
 	}()
 	return nil
@@ -238,7 +233,7 @@ func (r *Runtime) run(live bool) error {
 func (r *Runtime) Leave(patience context.Context) (wasMember bool) {
 	r.mu.Lock()
 	m := r.member.Load()
-	r.leaving = m != nil
+	r.leaving = r.leaving || m != nil
 	if r.mu.Unlock(); m == nil {
 		return false
 	}
@@ -270,7 +265,7 @@ func (r *Runtime) report(_ *keyspace.Tx, out *info.Section) {
 		out.Int("group_members", len(s.Seats))
 		var inSync int
 		for _, seat := range s.Seats {
-			if seat.InSync && !seat.Suspect && !seat.Retired {
+			if managed.InSync(&seat) {
 				inSync++
 			}
 		}

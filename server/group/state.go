@@ -22,12 +22,18 @@ const (
 	stateDir    = "redkite-group"
 	stateName   = "member.json"
 	stateFormat = 1
+	// aloneName records that the server was told to stand alone. A membership beside it goes first.
+	aloneName = "standalone"
 )
 
 // state is what a member keeps beside its data.
 type state struct {
 	Format int
 	ID     topology.ID
+	// Name is the member-name under which it was bound, if any. Only such a member is a Founder, or Removed for good.
+	Name    string `json:",omitempty"`
+	Founder bool   `json:",omitempty"`
+	Removed bool   `json:",omitempty"`
 	// Address is where it was reached when it was bound, and Port where it listened then.
 	Address string
 	Port    int
@@ -50,6 +56,36 @@ func (s *state) address(settings *config.Settings) (string, error) {
 		reached.Port = port
 	}
 	return announced(settings, reached.String())
+}
+
+// shard returns the record in Topology, or nil.
+func (s state) shard() *topology.Shard {
+	logic, err := topology.NewMember(topology.MemberConfig{ID: s.ID, Shard: s.Charter.Shard, Run: 1}, s.Topology, topology.Moment{})
+	if err != nil {
+		return nil // the member's start reports it
+	}
+	return logic.Shard()
+}
+
+func standsAlone(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, stateDir, aloneName))
+	return err == nil
+}
+
+func markAlone(dir string) error {
+	if standsAlone(dir) {
+		return nil
+	} else if err := makeStateDir(dir); err != nil {
+		return err
+	}
+	return vfs.Replace(vfs.OS{}, filepath.Join(dir, stateDir, aloneName), bytes.NewReader(nil))
+}
+
+func makeStateDir(dir string) error {
+	if err := os.MkdirAll(filepath.Join(dir, stateDir), 0o700); err != nil {
+		return err
+	}
+	return vfs.OS{}.SyncDir(dir)
 }
 
 // A stateFile is safe for concurrent use.
@@ -92,14 +128,18 @@ func parseState(data []byte) (s state, err error) {
 
 func createState(dir string, s state) (*stateFile, error) {
 	f := &stateFile{path: statePath(dir)}
-	if err := os.MkdirAll(filepath.Dir(f.path), 0o700); err != nil {
-		return nil, err
-	}
-	if err := (vfs.OS{}).SyncDir(dir); err != nil {
+	if err := makeStateDir(dir); err != nil {
 		return nil, err
 	}
 	s.Format = stateFormat
 	return f, f.update(func(next *state) { *next = s })
+}
+
+func (f *stateFile) remove() error {
+	if err := os.Remove(f.path); err != nil {
+		return err
+	}
+	return vfs.OS{}.SyncDir(filepath.Dir(f.path))
 }
 
 func (f *stateFile) current() state {

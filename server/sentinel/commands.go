@@ -59,17 +59,17 @@ func (s *Sentinel) on(run func(*command.Call, *monitor) error) command.Handler {
 		if m == nil {
 			return errNoSuchMaster
 		}
-		m.mu.Lock()
-		defer m.mu.Unlock()
+		m.group.Lock()
+		defer m.group.Unlock()
 		return run(c, m)
 	}
 }
 
 func (s *Sentinel) each(visit func(*monitor)) {
 	for _, m := range s.all() {
-		m.mu.Lock()
+		m.group.Lock()
 		visit(m)
-		m.mu.Unlock()
+		m.group.Unlock()
 	}
 }
 
@@ -85,9 +85,7 @@ func (s *Sentinel) order(give func(m *monitor, args []string) error) command.Han
 
 func (s *Sentinel) role(c *command.Call) error {
 	var names []string
-	for _, m := range s.all() {
-		names = append(names, m.name)
-	}
+	s.each(func(m *monitor) { names = append(names, m.name) })
 	c.Reply.Array(2)
 	c.Reply.Text("sentinel")
 	c.Reply.Texts(names...)

@@ -11,10 +11,10 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"redkite.dev/redkite/server/bus"
 	"redkite.dev/redkite/server/config"
+	"redkite.dev/redkite/server/managed"
 	"redkite.dev/redkite/server/resp"
 	"redkite.dev/redkite/server/topology"
 	"redkite.dev/redkite/server/words"
@@ -135,6 +135,9 @@ func defaultMaster() masterConf {
 
 // parseConf takes the lines in any order, as Redis does: the process's own, then monitor, then the rest.
 func parseConf(settings *config.Settings) (*conf, error) {
+	if settings.MemberName != "" && len(settings.SentinelLines) > 0 {
+		return nil, fmt.Errorf("%s: %w", settings.SentinelLines[0].Where, errManaged)
+	}
 	c := defaultConf()
 	stage := func(name string) int {
 		if find(fileOptions, name) != nil {
@@ -207,11 +210,6 @@ func (m *masterConf) set(settings *config.Settings, o *option[masterConf], value
 	return err
 }
 
-// isWord reports whether text can stand between the blanks of an event.
-func isWord(text string) bool {
-	return text != "" && len(text) <= 255 && !strings.ContainsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
-}
-
 func (c *conf) monitor(name, host, port, quorum string) (err error) {
 	m := defaultMaster()
 	if quorumOption.set(&m, quorum) != nil {
@@ -220,7 +218,7 @@ func (c *conf) monitor(name, host, port, quorum string) (err error) {
 	if m.address, err = c.address(host, port); err != nil {
 		return err
 	}
-	if !isWord(name) {
+	if !managed.IsWord(name) {
 		return resp.Error("ERR A master's name has 1 to 255 bytes, and no blank or control character.")
 	}
 	if _, taken := c.masters[name]; taken {
@@ -238,7 +236,7 @@ func (c *conf) address(host, port string) (string, error) {
 	} else if n < 1 || n > math.MaxUint16 {
 		return "", resp.Error("ERR Invalid port number.")
 	}
-	if !isIP(host) && (!c.resolveHostnames || !isWord(host) || strings.ContainsAny(host, "[]:")) {
+	if !isIP(host) && (!c.resolveHostnames || !managed.IsWord(host) || strings.ContainsAny(host, "[]:")) {
 		return "", resp.Error("ERR Invalid IP address or hostname specified; a name needs resolve-hostnames yes")
 	}
 	return net.JoinHostPort(host, strconv.Itoa(n)), nil
@@ -246,7 +244,7 @@ func (c *conf) address(host, port string) (string, error) {
 
 func isIP(host string) bool {
 	_, err := netip.ParseAddr(host)
-	return err == nil && isWord(host) && !strings.ContainsAny(host, "[]")
+	return err == nil && managed.IsWord(host) && !strings.ContainsAny(host, "[]")
 }
 
 // split returns the host and the port of an address that net.JoinHostPort made.

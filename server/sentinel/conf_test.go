@@ -12,6 +12,7 @@ import (
 
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/vfs"
+	"redkite.dev/redkite/server/voter"
 	"redkite.dev/redkite/server/words"
 )
 
@@ -91,7 +92,7 @@ func FuzzConfReadsBackAsWritten(f *testing.F) {
 }
 
 func FuzzChangedStateIsRefused(f *testing.F) {
-	s, want := &store{files: vfs.OS{}, dir: f.TempDir()}, state{Name: "m", Voter: []byte("log"), Settled: shared{Quorum: 2}}
+	s, want := &store{files: vfs.OS{}, dir: f.TempDir()}, state{Name: "m", State: voter.State{Voter: []byte("log")}, Settled: shared{Quorum: 2}}
 	if err := s.save(want); err != nil {
 		f.Fatal(err)
 	}

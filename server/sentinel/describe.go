@@ -14,6 +14,7 @@ import (
 	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/resp"
 	"redkite.dev/redkite/server/topology"
+	"redkite.dev/redkite/server/voter"
 )
 
 // fields are names and values in turn, in the order that Redis gives them.
@@ -69,21 +70,17 @@ func (m *monitor) common(i instance) fields {
 }
 
 // server returns a data server as an instance, and its probe.
-func (m *monitor) server(kind, name, address string, id topology.ID) (instance, probe) {
-	p := probe{answered: m.started}
-	if known := m.probes[address]; known != nil {
-		p = *known
+func (m *monitor) server(kind, name, address string, id topology.ID) (instance, voter.Probe) {
+	i, p := instance{kind: kind, name: name, address: address, sdown: m.told.down[id]}, m.group.Probe(address)
+	if i.Silence = time.Since(p.Answered); m.group.Running() && id != 0 {
+		i.Contact = m.group.Watch(id)
 	}
-	i := instance{kind: kind, name: name, address: address, sdown: m.told.down[id]}
-	if i.Silence = time.Since(p.answered); m.bus != nil && id != 0 {
-		i.Contact = m.bus.Watch(id)
-	}
-	i.RunID = p.standing.RunID
+	i.RunID = p.RunID
 	return i, p
 }
 
-func (m *monitor) role(p probe, role string) fields {
-	return fields{"info-refresh", millis(time.Since(p.answered)), "role-reported", role, "role-reported-time", millis(time.Since(m.told.since))}
+func (m *monitor) role(p voter.Probe, role string) fields {
+	return fields{"info-refresh", millis(time.Since(p.Answered)), "role-reported", role, "role-reported-time", millis(time.Since(m.told.since))}
 }
 
 func (m *monitor) masterFields() fields {
@@ -94,7 +91,7 @@ func (m *monitor) masterFields() fields {
 	var awaited []string
 	if shard := m.shard(); shard != nil {
 		epoch = epochNumber(shard)
-		for _, id := range m.voter.Awaited(shard.ID) {
+		for _, id := range m.group.Voter().Awaited(shard.ID) {
 			awaited = append(awaited, cmp.Or(shard.Seat(id).Name, fmt.Sprintf("%x", uint64(id))))
 		}
 		if shard.Primary == 0 && i.sdown.IsZero() {
@@ -123,7 +120,7 @@ func (m *monitor) replicaFields() (all []fields) {
 	host, port := m.shown(m.state.Primary)
 	for _, seat := range m.replicas() {
 		i, p := m.server("slave", net.JoinHostPort(m.shown(seat.Name)), seat.Name, seat.ID)
-		if p.standing.Hidden {
+		if p.Hidden {
 			continue
 		}
 		// The link is ok for a replica that could take over, which is what those who wait for it need.
@@ -133,7 +130,7 @@ func (m *monitor) replicaFields() (all []fields) {
 		}
 		all = append(all, slices.Concat(m.common(i), m.role(p, "slave"), fields{
 			"master-link-down-time", millis(downFor), "master-link-status", status, "master-host", host, "master-port", port,
-			"slave-priority", decimal(seat.Priority), "slave-repl-offset", decimal(p.standing.Offset), "replica-announced", "1",
+			"slave-priority", decimal(seat.Priority), "slave-repl-offset", decimal(p.Offset), "replica-announced", "1",
 		}))
 	}
 	return all
@@ -141,7 +138,7 @@ func (m *monitor) replicaFields() (all []fields) {
 
 func (m *monitor) sentinelFields() (all []fields) {
 	for _, peer := range m.others() {
-		contact := m.contact(peer)
+		contact := m.group.Contact(peer)
 		i := instance{kind: "sentinel", name: contact.RunID, address: contact.Address, Contact: contact, sdown: m.told.down[peer.ID]}
 		all = append(all, append(m.common(i), "last-hello-message", millis(contact.Silence), "voted-leader", "?", "voted-leader-epoch", "0"))
 	}
@@ -153,7 +150,7 @@ func (m *monitor) checkQuorum() (string, error) {
 		return "", resp.Error("NOQUORUM 0 usable Sentinels. " + err.Error())
 	}
 	var voters, usable int
-	for _, peer := range m.record().Peers {
+	for _, peer := range m.group.Record().Peers {
 		if !peer.Learner {
 			if voters++; m.told.down[peer.ID].IsZero() {
 				usable++
@@ -189,7 +186,7 @@ func (s *Sentinel) report(_ *keyspace.Tx, section *info.Section) {
 	section.Int("sentinel_scripts_queue_length", queued)
 	section.Int("sentinel_simulate_failure_flags", 0)
 	for i, m := range monitors {
-		m.mu.Lock()
+		m.group.Lock()
 		status := "ok"
 		if !m.told.odown.IsZero() {
 			status = "odown"
@@ -198,6 +195,6 @@ func (s *Sentinel) report(_ *keyspace.Tx, section *info.Section) {
 		}
 		host, port := m.shown(m.state.Primary)
 		section.Textf("master"+decimal(i), "name=%s,status=%s,address=%s:%s,slaves=%d,sentinels=%d", m.name, status, host, port, len(m.replicas()), len(m.others())+1)
-		m.mu.Unlock()
+		m.group.Unlock()
 	}
 }

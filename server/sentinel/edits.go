@@ -51,7 +51,7 @@ func (s *Sentinel) checkIsRedkite(address string) error {
 	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
 	caller := bus.Caller{Dial: s.dial, Address: address}
-	if _, err := caller.Enrol(ctx, bus.Login{}, nil); errors.Is(err, bus.ErrNoBus) {
+	if _, err := caller.Enrol(ctx, bus.Login{}, bus.Request{}); errors.Is(err, bus.ErrNoBus) {
 		return fmt.Errorf("cannot monitor %s: %w", address, err)
 	}
 	return nil
@@ -68,8 +68,8 @@ func (s *Sentinel) unmonitor(args []string) error {
 		return nil
 	}, func() error {
 		s.remove(m)
-		m.mu.Lock()
-		defer m.mu.Unlock()
+		m.group.Lock()
+		defer m.group.Unlock()
 		m.alert("-monitor", "%s", m.describePrimary())
 		if m.state.Met == "" {
 			return nil
@@ -104,8 +104,8 @@ func (s *Sentinel) set(args []string) error {
 		c.masters[m.name] = next
 		return nil
 	}, func() error {
-		m.mu.Lock()
-		defer m.mu.Unlock()
+		m.group.Lock()
+		defer m.group.Unlock()
 		m.configured.Store(new(s.conf.Load().masters[m.name]))
 		for _, o := range changed {
 			m.noteSet(o)

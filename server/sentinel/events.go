@@ -14,12 +14,13 @@ import (
 	"redkite.dev/redkite/server/bus"
 	"redkite.dev/redkite/server/pubsub"
 	"redkite.dev/redkite/server/topology"
+	"redkite.dev/redkite/server/voter"
 )
 
 // told is what clients have been told of a group.
 type told struct {
-	record  topology.Record
 	epoch   topology.Epoch
+	place   string      // of that epoch's primary
 	primary topology.ID // the latest, even while the shard has none
 	since   time.Time   // when it became so
 	// down has when each member and sentinel was found down, and under 0 the master of a group that is not met.
@@ -28,12 +29,10 @@ type told struct {
 	sentinels []topology.ID
 }
 
-var causes = map[topology.Cause]string{
-	topology.Vacancy: "there was no primary", topology.Failure: "the primary was down", topology.Switchover: "a planned switchover",
-	topology.Forced: "an order", topology.Rebuild: "the group was rebuilt",
-}
-
 func (m *monitor) publish(level slog.Level, event, text string) {
+	if m.name == "" {
+		return // an operator's group that clients have not been shown
+	}
 	m.sentinel.log.Log(context.Background(), level, event+" "+text)
 	m.sentinel.broker.Publish(pubsub.Channel, []byte(event), []byte(text))
 }
@@ -56,8 +55,10 @@ func (m *monitor) runScript(path string, args ...string) {
 // shown returns the host and port that clients get for an address.
 func (m *monitor) shown(address string) (host, port string) {
 	host, port = split(address)
-	if p := m.probes[address]; p != nil && p.ip != "" && !isIP(host) && !m.sentinel.conf.Load().announceHostnames {
-		host = p.ip
+	if managed := m.sentinel.isManaged(); managed && m.sentinel.settings.Current().AnnounceMemberIP {
+		host = cmp.Or(m.hintFor(address), host)
+	} else if !managed && !isIP(host) && !m.sentinel.conf.Load().announceHostnames {
+		host = cmp.Or(m.group.Probe(address).RemoteHost, host)
 	}
 	return host, port
 }
@@ -82,8 +83,8 @@ func (m *monitor) describeMember(seat *topology.Seat) string {
 	return m.describeUnder("slave", net.JoinHostPort(m.shown(seat.Name)), seat.Name)
 }
 
-func (m *monitor) tell(event topology.Event) {
-	m.dismissed = m.dismissed || event.Kind == topology.Dismissed
+// Noticed implements voter.Observer.
+func (m *monitor) Noticed(event topology.Event) {
 	seat := m.seat(event.Member)
 	if seat == nil {
 		return
@@ -93,7 +94,7 @@ func (m *monitor) tell(event topology.Event) {
 		m.setDown(seat.ID, event.Kind == topology.SubjectivelyDown, m.describeMember(seat))
 	case topology.ObjectivelyDown:
 		m.told.odown = time.Now()
-		m.alert("+odown", "%s #quorum %d/%[2]d", m.describeMember(seat), m.shard().Quorum)
+		m.alert("+odown", "%s #quorum %d/%[2]d", m.describeMember(seat), m.shared().Quorum)
 	case topology.ObjectivelyUp:
 		if !m.told.odown.IsZero() && m.shard().Epoch == m.told.epoch {
 			m.alert("-odown", "%s", m.describeMember(seat))
@@ -113,23 +114,17 @@ func (m *monitor) setDown(id topology.ID, down bool, description string) {
 	}
 }
 
-// observe follows the record: it tells the bus of new addresses, and clients of what has changed.
-func (m *monitor) observe() {
-	before, record := m.told.record, m.record()
-	if slices.Equal(before.Peers, record.Peers) && slices.Equal(before.Shards, record.Shards) {
-		return
-	}
-	m.told.record = record
-	for _, p := range m.probes {
-		p.hurry()
-	}
-	book := addressBook(record)
-	m.bus.SetPeers(book)
+// Changed implements voter.Observer: it tells clients what has changed.
+func (m *monitor) Changed(before topology.Record) {
+	book := voter.AddressBook(m.group.Record())
 	maps.DeleteFunc(m.told.down, func(id topology.ID, _ time.Time) bool {
 		_, listed := book[id]
 		return !listed && id != 0
 	})
-	old, shard := before.Shard(m.state.Charter.Shard), m.shard()
+	if m.sentinel.isManaged() {
+		defer m.list()
+	}
+	old, shard := shownShard(before), m.shard()
 	if shard == nil {
 		return
 	}
@@ -160,13 +155,16 @@ func (m *monitor) promoted(shard *topology.Shard, primary *topology.Seat) {
 	if !first {
 		m.alert("+new-epoch", "%d", epochNumber(shard))
 	}
-	if from == primary.Name {
-		m.told.primary = primary.ID
+	was := m.place(from)
+	if m.sentinel.isManaged() {
+		was = cmp.Or(m.told.place, was) // the same member may be back at another IP address
+	}
+	if m.told.place = m.place(primary.Name); from == "" || from == primary.Name && was == m.told.place {
+		m.told.primary, m.state.Primary = primary.ID, primary.Name
 		return
 	}
-	m.log.Warn("The primary has changed", "from", from, "to", primary.Name, "cause", causes[shard.Cause])
 	role := "observer"
-	if !first && (ordered || shard.Cause != topology.Switchover && m.voter.Leader() == m.voter.ID()) {
+	if !first && (ordered || shard.Cause != topology.Switchover && m.group.Leader() == m.group.Voter().ID()) {
 		role = "leader"
 		if !ordered {
 			m.alert("+try-failover", "%s", m.describePrimary())
@@ -177,7 +175,7 @@ func (m *monitor) promoted(shard *topology.Shard, primary *topology.Seat) {
 		m.alert("+failover-end", "%s", m.describePrimary())
 	}
 	m.told.primary, m.told.since, m.state.Primary = primary.ID, time.Now(), primary.Name
-	move := m.place(from) + " " + m.place(primary.Name)
+	move := was + " " + m.told.place
 	m.alert("+switch-master", "%s %s", m.name, move)
 	m.runScript(m.conf().reconfig, append([]string{m.name, role, "start"}, strings.Fields(move)...)...)
 	if deposed != nil && deposed.ID != primary.ID {
@@ -191,25 +189,15 @@ func (m *monitor) promoted(shard *topology.Shard, primary *topology.Seat) {
 // epochNumber counts the promotions of the group's present generation.
 func epochNumber(shard *topology.Shard) uint32 { return uint32(shard.Epoch) }
 
-// contact describes a sentinel by its own word, and by the record until there has been a link.
-func (m *monitor) contact(peer topology.Peer) bus.Contact {
-	if peer.ID == m.voter.ID() {
-		return bus.Contact{Identity: bus.Identity{Address: m.address}, Linked: true}
-	}
-	contact := m.bus.Watch(peer.ID)
-	contact.Address, contact.RunID = cmp.Or(contact.Address, peer.Name), cmp.Or(contact.RunID, fmt.Sprintf("%040x", uint64(peer.ID)))
-	return contact
-}
-
 // others returns the other sentinels that have a vote.
 func (m *monitor) others() []topology.Peer {
-	return slices.DeleteFunc(slices.Clone(m.record().Peers), func(p topology.Peer) bool { return p.Learner || p.ID == m.voter.ID() })
+	return slices.DeleteFunc(slices.Clone(m.group.Record().Peers), func(p topology.Peer) bool { return p.Learner || p.ID == m.group.Voter().ID() })
 }
 
 func (m *monitor) watchPeers() {
 	var known []topology.ID
 	for _, peer := range m.others() {
-		contact := m.contact(peer)
+		contact := m.group.Contact(peer)
 		description := m.describeUnder("sentinel", contact.RunID, contact.Address)
 		if was := slices.Contains(m.told.sentinels, peer.ID); was || contact.Linked {
 			if known = append(known, peer.ID); !was {
@@ -226,7 +214,8 @@ func (m *monitor) isDown(c bus.Contact) bool { return c.Refused || c.Silence > m
 // shared returns the group's settings, or its own until it knows them.
 func (m *monitor) shared() shared {
 	if shard := m.shard(); shard != nil {
-		return shared{shard.Quorum, shard.DownAfter}
+		majority := len(slices.DeleteFunc(slices.Clone(m.group.Record().Peers), func(p topology.Peer) bool { return p.Learner }))/2 + 1
+		return shared{cmp.Or(shard.Quorum, uint32(majority)), shard.DownAfter}
 	}
 	return m.conf().shared
 }

@@ -2,12 +2,12 @@ package sentinel
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"time"
 
 	"redkite.dev/redkite/server/bus"
 	"redkite.dev/redkite/server/topology"
+	"redkite.dev/redkite/server/voter"
 )
 
 const (
@@ -30,34 +30,26 @@ func (m *monitor) meet() {
 	if err == nil || m.ctx.Err() != nil {
 		return
 	}
-	m.mu.Lock()
+	m.group.Lock()
 	if m.trouble == nil {
 		m.alert("+sdown", "%s", m.describePrimary())
 		m.told.down[0] = time.Now()
 	}
-	if m.trouble == nil || rootCause(m.trouble) != rootCause(err) {
+	if m.trouble == nil || voter.RootCause(m.trouble) != voter.RootCause(err) {
 		m.log.Error("Cannot monitor the master, and trying again", "error", err)
 	}
 	m.trouble = err
-	m.mu.Unlock()
+	m.group.Unlock()
 	select {
 	case <-m.ctx.Done():
 	case <-time.After(meetEvery):
 	}
 }
 
-// rootCause leaves out the addresses of a network error, which differ at each attempt.
-func rootCause(err error) string {
-	for errors.Unwrap(err) != nil {
-		err = errors.Unwrap(err)
-	}
-	return err.Error()
-}
-
 func (m *monitor) meetAt(address string, mayFound bool) error {
 	for range maxChain {
 		caller := &bus.Caller{Dial: m.sentinel.dial, Address: address}
-		standing, err := caller.Enrol(m.ctx, m.conf().login, nil)
+		standing, err := caller.Enrol(m.ctx, m.conf().login, bus.Request{})
 		if err == nil && standing.Charter == nil && standing.Upstream == "" && mayFound {
 			standing, err = m.found(caller, standing)
 		}
@@ -77,41 +69,27 @@ func (m *monitor) meetAt(address string, mayFound bool) error {
 
 // found saves a new group before it offers it, since a server that is bound waits for that group's voter.
 func (m *monitor) found(caller *bus.Caller, primary bus.Standing) (bus.Standing, error) {
-	m.mu.Lock()
+	m.group.Lock()
 	c := m.conf()
 	m.state.OwnHost = caller.LocalHost
 	m.hearOf(primary.Replicas)
-	charter := bus.Charter{
-		Group: topology.Group{ID: uint64(randomID()), Generation: 1}, Secret: randomBytes(32), Shard: onlyShard, Voters: []string{m.ownAddress()},
-	}
 	settings := topology.Settings{Name: m.name, Durability: primary.Durability, Quorum: c.Quorum, DownAfter: c.DownAfter}
-	first, err := firstState(m.voterConfig(charter.Group), &topology.Create{Settings: settings, Founders: []topology.ID{primary.Member}})
-	if err == nil {
-		m.state.Charter, m.state.Voter = charter, first
+	first, err := voter.Found(m.ownAddress(), topology.Entry{Shard: onlyShard, Change: &topology.Create{Settings: settings, Founders: []topology.ID{primary.Member}}})
+	if first.Charter.Shard = onlyShard; err == nil {
+		m.state.State = first
 		m.save()
 	}
-	m.mu.Unlock()
+	m.group.Unlock()
 	if err = cmp.Or(err, m.ctx.Err()); err != nil {
 		return primary, err
 	}
-	return caller.Enrol(m.ctx, c.login, &charter)
-}
-
-// firstState returns the state of a lone voter whose log has made the shard.
-func firstState(config topology.VoterConfig, create *topology.Create) ([]byte, error) {
-	voter, err := topology.NewVoter(config, topology.Found(topology.Record{Group: config.Group}, config.ID, config.Address), 0)
-	if err != nil {
-		return nil, err
-	}
-	voter.Tick(0) // it elects itself
-	actions, err := voter.Propose(0, topology.Entry{Shard: onlyShard, Change: create})
-	return actions.Save, cmp.Or(err, actions.Err)
+	return caller.Enrol(m.ctx, c.login, bus.Request{Offer: &first.Charter})
 }
 
 // join goes on with the stored voter if it is of the server's group, and otherwise starts as a learner.
 func (m *monitor) join(caller *bus.Caller, standing bus.Standing) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
+	m.group.Lock()
+	defer m.group.Unlock()
 	c := m.conf()
 	if standing.Charter.Group != m.state.Charter.Group {
 		m.state.Voter = nil
@@ -120,7 +98,7 @@ func (m *monitor) join(caller *bus.Caller, standing bus.Standing) error {
 	m.state.Epoch = 0
 	m.hearOf(standing.Replicas)
 	if err := m.takePart(); err != nil {
-		m.state.Charter, m.state.Voter = bus.Charter{}, nil
+		m.state.State = voter.State{}
 		return err
 	}
 	if _, down := m.told.down[0]; down {

@@ -3,9 +3,10 @@ package sentinel
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
-	"math/rand/v2"
+	"maps"
 	"net"
 	"slices"
 	"strconv"
@@ -13,250 +14,202 @@ import (
 	"sync/atomic"
 	"time"
 
+	"redkite.dev/redkite/server/acl"
 	"redkite.dev/redkite/server/bus"
 	"redkite.dev/redkite/server/dial"
+	"redkite.dev/redkite/server/managed"
 	"redkite.dev/redkite/server/topology"
+	"redkite.dev/redkite/server/voter"
 )
 
-// A monitor is a sentinel's part in the group of one master.
+// rememberFor is how long a replica that no member lists any more may still be enrolled.
+const rememberFor = time.Minute
+
+// A monitor is a sentinel's part in the group of one master. It is the voter.Observer of that group.
 type monitor struct {
 	sentinel *Sentinel
-	name     string
 	log      *slog.Logger
-	started  time.Time
 	ctx      context.Context
 	stop     context.CancelFunc
 	stopped  chan struct{}
-	probing  sync.WaitGroup
+	group    *voter.Runtime
 
 	configured atomic.Pointer[masterConf]
 
-	mu      sync.Mutex
+	// The group's lock guards the rest.
+	name    string // it changes only under an operator
 	state   state
-	voter   *topology.Voter // nil until the group is met
-	bus     *bus.Bus
-	address string // its own, as the bus has it
-	trouble error  // why the group is not met
-	// dismissed is set once the group says that it has removed this voter.
-	dismissed bool
-	probes    map[string]*probe
-	heardOf   map[string]time.Time // when a member last listed a replica
-	told      told
-	orders    orders
+	trouble error                // why the group is not met
+	heardOf map[string]time.Time // when a member last listed a replica
+	told    told
+	orders  orders
 }
 
-func newMonitor(s *Sentinel, c masterConf) (*monitor, error) {
-	m := &monitor{
-		sentinel: s, name: c.name, log: s.log.With("master", c.name), started: time.Now(), stopped: make(chan struct{}),
-		probes: map[string]*probe{}, heardOf: map[string]time.Time{},
-	}
+// newMonitor returns a monitor whose voter has not started.
+func newMonitor(s *Sentinel, c masterConf, log *slog.Logger) *monitor {
+	m := &monitor{sentinel: s, name: c.name, log: log, stopped: make(chan struct{}), heardOf: map[string]time.Time{}}
 	m.configured.Store(&c)
-	m.told = told{since: m.started, down: map[topology.ID]time.Time{}}
-	var err error
-	if m.state, err = s.store.load(c.name); err != nil {
-		return nil, err
-	}
+	m.told = told{since: time.Now(), down: map[topology.ID]time.Time{}}
 	m.ctx, m.stop = context.WithCancel(s.ctx)
-	m.mu.Lock()
-	defer m.mu.Unlock()
+	config := voter.Config{
+		Port: s.port, Dial: s.dial, Log: log, RunID: s.id, Address: m.ownAddress, Logins: m.logins, Observer: m, Fail: m.fail,
+		Save: func(next voter.State) error {
+			m.state.State = next
+			return s.store.save(m.state)
+		},
+	}
+	if s.isManaged() {
+		config.Dismissed = m.dismissed
+	}
+	m.group = voter.New(m.ctx, config)
+	return m
+}
+
+// resume goes on with the group that the monitor has met before, if there is one.
+func (m *monitor) resume() (err error) {
+	m.group.Lock()
+	defer m.group.Unlock()
+	if m.state, err = m.sentinel.store.load(m.name); err != nil {
+		return err
+	}
+	c := m.conf()
 	if m.state.Met != c.address {
 		m.state.Met, m.state.Primary = "", c.address
 	}
 	if m.alert("+monitor", "%s quorum %d", m.describePrimary(), c.Quorum); m.state.Met == "" {
-		return m, nil
+		return nil
 	}
 	if err := m.takePart(); err != nil {
-		return nil, fmt.Errorf("%s: %w", s.store.path(c.name), err)
+		return fmt.Errorf("%s: %w", m.sentinel.store.path(m.name), err)
 	}
-	return m, nil
+	return nil
 }
 
 func (m *monitor) conf() masterConf { return *m.configured.Load() }
 
-func (m *monitor) now() time.Duration { return time.Since(m.started) }
-
 func (m *monitor) run() {
 	defer close(m.stopped)
-	ticker := time.NewTicker(topology.TickEvery)
-	defer ticker.Stop()
-	for m.ctx.Err() == nil {
-		if !m.drive(m.tick) {
-			m.meet()
-		}
-		select {
-		case <-m.ctx.Done():
-		case <-ticker.C:
-		}
+	var running sync.WaitGroup
+	running.Go(m.group.Run)
+	for m.ctx.Err() == nil && !m.sentinel.isManaged() && !m.group.Drive(func() {}) {
+		m.meet()
 	}
-	m.mu.Lock()
-	m.leave()
-	m.mu.Unlock()
-	m.probing.Wait()
-}
-
-// drive runs work under the lock if the voter runs, and reports whether it does.
-func (m *monitor) drive(work func()) bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	running := m.voter != nil && m.ctx.Err() == nil
-	if running {
-		work()
-	}
-	return running
-}
-
-func (m *monitor) tick() {
-	peers := m.record().Peers
-	if m.dismissed || len(peers) > 0 && !slices.ContainsFunc(peers, func(p topology.Peer) bool { return p.ID == m.voter.ID() }) {
-		m.log.Warn("The group had forgotten this sentinel, which joins it anew")
-		charter := m.state.Charter
-		charter.Voters = m.voterAddresses()
-		m.restart(charter, nil)
-		return
-	}
-	if m.ownAddress() != m.address {
-		m.joinBus()
-	}
-	m.carryOut(m.voter.Tick(m.now()))
-	m.watchPeers()
-	m.tendProbes()
-	m.tendOrders()
+	running.Wait()
+	m.sentinel.groups.CompareAndDelete(m.state.Charter.Group.ID, m)
 }
 
 // takePart starts the voter of the group in the state.
 func (m *monitor) takePart() error {
-	group := m.state.Charter.Group
-	if other, taken := m.sentinel.groups.LoadOrStore(group.ID, m); taken {
+	id := m.state.Charter.Group.ID
+	if other, taken := m.sentinel.groups.LoadOrStore(id, m); taken {
 		return fmt.Errorf("its servers are monitored already, as %s", other.(*monitor).name)
 	}
-	voter, err := topology.NewVoter(m.voterConfig(group), m.state.Voter, m.now())
+	err := m.group.Start(m.state.State)
 	if err != nil {
-		m.sentinel.groups.Delete(group.ID)
-		return err
+		m.sentinel.groups.Delete(id)
 	}
-	m.voter, m.trouble, m.dismissed, m.told.record = voter, nil, false, topology.Record{}
-	m.joinBus()
-	m.observe()
-	return nil
+	return err
 }
 
-func (m *monitor) voterConfig(group topology.Group) topology.VoterConfig {
-	return topology.VoterConfig{ID: randomID(), Address: topology.Address{Name: m.ownAddress()}, Group: group, Random: rand.Uint64()}
-}
-
-func randomID() topology.ID { return topology.ID(rand.Uint64()>>1 | 1) }
-
-// leave stops the voter, and keeps its state.
-func (m *monitor) leave() {
-	if m.voter != nil {
-		m.bus.Close()
-		m.sentinel.groups.CompareAndDelete(m.state.Charter.Group.ID, m)
-		m.voter, m.bus, m.orders = nil, nil, orders{}
+func (m *monitor) ownAddress() topology.Address {
+	c, settings := m.sentinel.conf.Load(), m.sentinel.settings.Current()
+	if m.sentinel.isManaged() {
+		return managed.Address(settings)
 	}
+	port := cmp.Or(c.announcePort, dial.OwnPort(settings))
+	return topology.Address{Name: net.JoinHostPort(cmp.Or(c.announceIP, m.state.OwnHost), strconv.Itoa(port))}
 }
 
-// restart replaces the voter with one of another state, or with nil with a new learner.
-func (m *monitor) restart(charter bus.Charter, voter []byte) {
-	m.leave()
-	m.state.Charter, m.state.Voter, m.told.odown = charter, voter, time.Time{}
-	clear(m.told.down)
-	m.save()
-	if err := m.takePart(); err != nil {
-		m.sentinel.fail(fmt.Errorf("%s: %w", m.name, err))
+func (m *monitor) logins() (logins []bus.Login) {
+	passwords := m.sentinel.settings.Current().MemberPasswords
+	if !m.sentinel.isManaged() || len(passwords) == 0 {
+		return []bus.Login{m.conf().login}
 	}
-}
-
-func (m *monitor) ownAddress() string {
-	c := m.sentinel.conf.Load()
-	port := cmp.Or(c.announcePort, dial.OwnPort(m.sentinel.settings.Current()))
-	return net.JoinHostPort(cmp.Or(c.announceIP, m.state.OwnHost), strconv.Itoa(port))
-}
-
-func (m *monitor) joinBus() {
-	if m.bus != nil {
-		m.bus.Close()
+	for _, password := range passwords { // a new one does not reach every process at once
+		logins = append(logins, bus.Login{User: acl.MemberName, Password: password})
 	}
-	s := m.sentinel
-	m.address = m.ownAddress()
-	m.bus = s.port.Join(bus.Config{
-		Charter: m.state.Charter, Self: bus.Identity{ID: m.voter.ID(), Address: m.address, Voter: true, RunID: s.id}, Dial: s.dial, Log: m.log,
-		Deliver: func(message topology.Message) { m.drive(func() { m.deliver(message) }) },
-		Refused: func(id topology.ID) { m.drive(func() { m.refused(id) }) },
-	})
-	m.bus.SetPeers(addressBook(m.voter.Record()))
+	return logins
 }
 
-func (m *monitor) deliver(message topology.Message) {
-	m.carryOut(m.voter.Step(m.now(), message))
-	if message.To == topology.Seeds && m.seat(message.From) == nil {
-		// A member with no seat has to reach the leader, which it may not know of until it is probed.
-		if from := m.bus.Watch(message.From); from.Linked && !from.Voter {
-			m.hearOf([]string{from.Address})
+// fail ends the sentinel, and with it m.ctx, unless an operator can give it a place in the group again.
+func (m *monitor) fail(err error) {
+	if m.sentinel.isManaged() && errors.Is(err, voter.ErrLog) {
+		m.log.Error("Setting the voter's state aside, and awaiting a role", "error", err)
+		if err = m.sentinel.store.setAside(); err == nil {
+			m.forget()
+			return
 		}
 	}
+	m.sentinel.fail(fmt.Errorf("%s, the state of %s: %w", m.sentinel.store.path(m.state.Name), cmp.Or(m.state.Name, "the voter"), err))
 }
 
-func (m *monitor) refused(id topology.ID) {
-	m.carryOut(m.voter.Refused(m.now(), id))
-	if seat := m.seat(id); seat != nil {
-		m.probes[seat.Name].hurry() // a member that is back empty takes writes until it is enrolled again
-	}
-}
-
-func addressBook(record topology.Record) map[topology.ID]topology.Address {
-	book := map[topology.ID]topology.Address{}
-	for _, peer := range record.Peers {
-		book[peer.ID] = peer.Address
-	}
-	for _, shard := range record.Shards {
-		for _, seat := range shard.Seats {
-			book[seat.ID] = seat.Address
-		}
-	}
-	return book
-}
-
-func (m *monitor) carryOut(actions topology.VoterActions) {
-	if actions.Err != nil {
-		m.sentinel.fail(fmt.Errorf("%s, the state of %s: %w", m.sentinel.store.path(m.name), m.name, actions.Err))
-		return
-	}
-	if actions.Save != nil {
-		m.state.Voter = actions.Save
-		m.save()
-	}
-	if m.ctx.Err() != nil {
-		return
-	}
-	m.bus.Send(actions.Send...)
-	for _, event := range actions.Events {
-		m.tell(event)
-	}
-	m.observe()
-}
-
-// save ends the sentinel, and with it m.ctx, if it fails.
 func (m *monitor) save() {
 	if m.ctx.Err() != nil {
 		return
 	}
 	if err := m.sentinel.store.save(m.state); err != nil {
-		m.sentinel.fail(fmt.Errorf("cannot save the state of %s: %w", m.name, err))
+		m.fail(err)
 	}
 }
 
-// record is empty until the voter has caught up with the group.
-func (m *monitor) record() topology.Record {
-	if m.voter == nil {
-		return topology.Record{}
+// Began implements voter.Observer.
+func (m *monitor) Began() {
+	m.trouble, m.orders, m.told.odown = nil, orders{}, time.Time{}
+	maps.DeleteFunc(m.told.down, func(id topology.ID, _ time.Time) bool { return id != 0 })
+}
+
+// Ticked implements voter.Observer.
+func (m *monitor) Ticked() {
+	if !m.sentinel.isManaged() || m.isListed() {
+		m.watchPeers()
 	}
-	return m.voter.Record()
+	m.tendOrders()
+}
+
+// Sought implements voter.Observer.
+func (m *monitor) Sought(address string) { m.hearOf([]string{address}) }
+
+func (m *monitor) hearOf(replicas []string) {
+	for _, address := range replicas {
+		if _, known := m.heardOf[address]; known || len(m.heardOf) < topology.MaxSeats && !m.sentinel.isManaged() {
+			m.heardOf[address] = time.Now()
+		}
+	}
+}
+
+// Candidates implements voter.Observer. Under an operator, only the operator brings members in.
+func (m *monitor) Candidates() []string {
+	if m.sentinel.isManaged() {
+		return nil
+	}
+	maps.DeleteFunc(m.heardOf, func(_ string, at time.Time) bool { return time.Since(at) > rememberFor })
+	return slices.AppendSeq([]string{m.state.Primary}, maps.Keys(m.heardOf))
+}
+
+// Answered implements voter.Observer.
+func (m *monitor) Answered(address string, p voter.Probe) {
+	if m.hearOf(p.Replicas); address == m.state.Primary {
+		m.state.OwnHost = p.LocalHost
+	}
+	// Out of touch with the group, the members' word is the best that clients can be given.
+	if shard := m.shard(); shard == nil || m.group.Leader() == 0 {
+		if p.Linked && p.Upstream != "" && address == m.state.Primary {
+			m.state.Primary = p.Upstream
+		}
+	} else if primary := shard.Seat(shard.Primary); primary != nil && shard.Epoch == m.told.epoch {
+		m.state.Primary = primary.Name
+	}
 }
 
 // shard returns nil while the record is empty.
-func (m *monitor) shard() *topology.Shard {
-	record := m.record()
-	return record.Shard(m.state.Charter.Shard)
+func (m *monitor) shard() *topology.Shard { return shownShard(m.group.Record()) }
+
+// shownShard returns the one shard of a group that is not a cluster.
+func shownShard(record topology.Record) *topology.Shard {
+	if len(record.Shards) != 1 || record.Shards[0].Clustered {
+		return nil
+	}
+	return record.Shards[0]
 }
 
 func (m *monitor) seats() []topology.Seat {

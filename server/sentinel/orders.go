@@ -10,10 +10,10 @@ import (
 
 	"redkite.dev/redkite/server/resp"
 	"redkite.dev/redkite/server/topology"
+	"redkite.dev/redkite/server/voter"
 )
 
 const (
-	repeatEvery = 250 * time.Millisecond
 	// resetLasts is how long SENTINEL RESET goes on asking the group to forget.
 	resetLasts = 5 * time.Second
 
@@ -43,28 +43,31 @@ func (m *monitor) tendOrders() {
 	if time.Now().Before(o.next) {
 		return
 	}
-	o.next = time.Now().Add(repeatEvery)
+	o.next = time.Now().Add(voter.RepeatEvery)
 	if o.switchover.epoch != 0 {
 		m.repeatSwitchover()
 	}
 	if time.Now().After(o.forgetUntil) {
 		o.forget = nil
 	}
-	for _, peer := range m.record().Peers {
+	for _, peer := range m.group.Record().Peers {
 		if slices.Contains(o.forget, peer.ID) {
-			m.repeatable(m.voter.RemoveVoter(m.now(), peer.ID))
+			m.repeatable(m.group.Give(m.group.Voter().RemoveVoter(m.group.Now(), peer.ID)))
 		}
 	}
 	if wanted != shard.Settings {
-		m.submit(shard, &topology.Configure{Settings: wanted})
+		m.repeatable(m.group.Submit(shard, &topology.Configure{Settings: wanted}))
 	} else if at := slices.IndexFunc(shard.Seats, m.isGone); at >= 0 {
-		m.submit(shard, &topology.Retire{Member: shard.Seats[at].ID})
+		m.repeatable(m.group.Submit(shard, &topology.Retire{Member: shard.Seats[at].ID}))
 	}
 }
 
 // settle returns the shard's settings with the configured values that have changed since the group last had them.
 func (m *monitor) settle(shard *topology.Shard) topology.Settings {
 	wanted, own, settled := shard.Settings, m.conf().shared, m.state.Settled
+	if m.sentinel.isManaged() {
+		return wanted
+	}
 	if own.Quorum != settled.Quorum {
 		wanted.Quorum = own.Quorum
 	}
@@ -80,18 +83,14 @@ func (m *monitor) settle(shard *topology.Shard) topology.Settings {
 
 // isGone reports whether a member is to be retired: by order, or since another has started at its address.
 func (m *monitor) isGone(seat topology.Seat) bool {
-	return !seat.Retired && m.voter.Down(seat.ID) && (slices.Contains(m.orders.forget, seat.ID) && !seat.InSync ||
+	return !seat.Retired && m.group.Voter().Down(seat.ID) && (slices.Contains(m.orders.forget, seat.ID) && !seat.InSync ||
 		slices.ContainsFunc(m.seats(), func(other topology.Seat) bool {
-			return other.Name == seat.Name && other.Started > seat.Started && !m.voter.Down(other.ID)
+			return other.Name == seat.Name && other.Started > seat.Started && !m.group.Voter().Down(other.ID)
 		}))
 }
 
-func (m *monitor) submit(shard *topology.Shard, change topology.Change) {
-	m.repeatable(m.voter.Submit(m.now(), topology.Entry{Shard: shard.ID, Version: shard.Version, Change: change}))
-}
-
-func (m *monitor) repeatable(actions topology.VoterActions, refusal error) {
-	if m.carryOut(actions); refusal != nil {
+func (m *monitor) repeatable(refusal error) {
+	if refusal != nil {
 		m.log.Debug("an order has to be given again", "cause", refusal)
 	}
 }
@@ -111,9 +110,7 @@ func (m *monitor) failover() error {
 }
 
 func (m *monitor) switchOver() bool {
-	actions, err := m.voter.Switchover(m.now(), m.state.Charter.Shard, 0)
-	m.carryOut(actions)
-	return err == nil
+	return m.group.Give(m.group.Voter().Switchover(m.group.Now(), m.shard().ID, 0)) == nil
 }
 
 func (m *monitor) repeatSwitchover() {
@@ -134,8 +131,8 @@ func (m *monitor) reset() {
 	for id := range m.told.down {
 		m.orders.forget = append(m.orders.forget, id)
 	}
-	for _, peer := range m.record().Peers {
-		if peer.Learner && m.isDown(m.contact(peer)) {
+	for _, peer := range m.group.Record().Peers {
+		if peer.Learner && m.isDown(m.group.Contact(peer)) {
 			m.orders.forget = append(m.orders.forget, peer.ID)
 		}
 	}
@@ -146,7 +143,7 @@ func (m *monitor) reset() {
 // ready returns why this sentinel has no part in the master's group yet, or nil.
 func (m *monitor) ready() error {
 	switch {
-	case m.voter == nil:
+	case m.group.Voter() == nil:
 		return fmt.Errorf("cannot monitor %s: %w", m.name, cmp.Or(m.trouble, errors.New("it has not answered yet")))
 	case m.shard() == nil:
 		return fmt.Errorf("this sentinel waits for the others of %s to admit it; if most are lost for good, see SENTINEL REBUILD", m.name)
@@ -167,19 +164,13 @@ func (m *monitor) memberAt(host, port string) (*topology.Seat, error) {
 	return nil, errors.New("no member has that address")
 }
 
-// once carries out an order that is not repeated, and returns why it was refused.
-func (m *monitor) once(actions topology.VoterActions, refusal error) error {
-	m.carryOut(actions)
-	return refusal
-}
-
 func (m *monitor) mustLead() error {
 	for _, peer := range m.others() {
-		if peer.ID == m.voter.Leader() {
-			return fmt.Errorf("give this order to the sentinel that leads, %s", m.contact(peer).Address)
+		if peer.ID == m.group.Leader() {
+			return fmt.Errorf("give this order to the sentinel that leads, %s", m.group.Contact(peer).Address)
 		}
 	}
-	if m.voter.Leader() != m.voter.ID() {
+	if m.group.Leader() != m.group.Voter().ID() {
 		return errors.New("no sentinel leads: a majority of them has to be in touch")
 	}
 	return nil
@@ -190,13 +181,12 @@ func (m *monitor) retire(host, port string) error {
 	seat, err := m.memberAt(host, port)
 	if err != nil {
 		return err
-	} else if !m.voter.Down(seat.ID) {
+	} else if !m.group.Voter().Down(seat.ID) {
 		return errors.New("the member still answers: stop it first")
 	} else if err := m.mustLead(); err != nil {
 		return err
 	}
-	shard := m.shard()
-	return m.once(m.voter.Propose(m.now(), topology.Entry{Shard: shard.ID, Version: shard.Version, Change: &topology.Retire{Member: seat.ID}}))
+	return m.group.Submit(m.shard(), &topology.Retire{Member: seat.ID})
 }
 
 // promote names the primary of a shard that the group would leave down.
@@ -207,17 +197,19 @@ func (m *monitor) promote(host, port string) error {
 	} else if err := m.mustLead(); err != nil {
 		return err
 	}
-	return m.once(m.voter.Force(m.now(), m.state.Charter.Shard, seat.ID))
+	return m.group.Give(m.group.Voter().Force(m.group.Now(), m.shard().ID, seat.ID))
 }
 
 // rebuild founds the group's next generation, with this sentinel as its one voter.
 func (m *monitor) rebuild() error {
-	if m.voter == nil {
+	if m.sentinel.isManaged() {
+		return errManaged
+	} else if m.group.Voter() == nil {
 		return m.ready()
-	} else if m.voter.Leader() != 0 {
+	} else if m.group.Leader() != 0 {
 		return errors.New("the group has a leader, and needs no rebuilding")
 	}
-	record, charter := m.record(), m.state.Charter
+	record, charter := m.group.Record(), m.state.Charter
 	if m.shard() == nil {
 		shard := m.shardFromProbes()
 		if len(shard.Seats) == 0 {
@@ -225,22 +217,18 @@ func (m *monitor) rebuild() error {
 		}
 		record = topology.Record{Group: charter.Group, Shards: []*topology.Shard{shard}}
 	}
-	record = record.Rebuilt()
-	charter.Group, charter.Voters = record.Group, []string{m.address}
-	m.log.Warn("Rebuilding the group by order", "generation", record.Group.Generation)
-	m.restart(charter, topology.Found(record, randomID(), topology.Address{Name: m.address}))
-	return nil
+	return m.group.Rebuild(charter, record)
 }
 
 // shardFromProbes need not be whole: a rebuilt shard also waits for every member that these remember.
 func (m *monitor) shardFromProbes() *topology.Shard {
 	c := m.conf()
 	shard := &topology.Shard{ID: m.state.Charter.Shard, Epoch: topology.Epoch(1), Settings: topology.Settings{Name: m.name, Quorum: c.Quorum, DownAfter: c.DownAfter}}
-	for address, p := range m.probes {
-		if id := p.standing.Member; id != 0 && shard.Seat(id) == nil {
+	for address, p := range m.group.Probes {
+		if id := p.Member; id != 0 && shard.Seat(id) == nil {
 			shard.Seats = append(shard.Seats, topology.Seat{ID: id, Profile: topology.Profile{Address: topology.Address{Name: address}}})
 			if len(shard.Seats) == 1 || address == m.state.Primary {
-				shard.Durability = p.standing.Durability
+				shard.Durability = p.Durability
 			}
 		}
 	}

@@ -1,8 +1,7 @@
-// Package sentinel runs a topology.Voter for each monitored primary, and shows its group to clients as
-// Redis Sentinel would.
+// Package sentinel runs a voter.Runtime for each monitored primary, or one for an operator, and shows its
+// group to clients as Redis Sentinel would.
 //
-// A voter's state is on disk before any message that depends on it leaves, and a sentinel that cannot
-// store it stops. No lock is held across a socket, and no decision waits on DNS or on a script.
+// A sentinel that cannot store its state stops. No lock is held across a socket, and no decision waits on DNS or on a script.
 package sentinel
 
 import (
@@ -37,6 +36,7 @@ type Sentinel struct {
 	dial   dial.Func
 	store  *store
 	id     string
+	voter  *monitor // nil without an operator
 	active sync.WaitGroup
 
 	// editing is held to change the configuration and the monitors.
@@ -74,6 +74,9 @@ func (s *Sentinel) Start(ctx context.Context, fail context.CancelCauseFunc, file
 		return err
 	}
 	s.log.Info("Starting as a sentinel", "id", s.id, "state", s.store.dir)
+	if s.isManaged() {
+		return s.startVoter()
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.masters)) {
 		if err := s.add(c.masters[name]); err != nil {
 			return err
@@ -93,8 +96,9 @@ func (s *Sentinel) Close() error {
 }
 
 func (s *Sentinel) add(c masterConf) error {
-	m, err := newMonitor(s, c)
-	if err != nil {
+	m := newMonitor(s, c, s.log.With("master", c.name))
+	if err := m.resume(); err != nil {
+		m.stop()
 		return err
 	}
 	next := maps.Clone(*s.monitors.Load())
@@ -128,6 +132,8 @@ func (s *Sentinel) edit(change func(*conf) error, done func() error) error {
 	defer s.editing.Unlock()
 	if s.ctx.Err() != nil {
 		return errors.New("the sentinel is stopping")
+	} else if s.isManaged() {
+		return errManaged
 	}
 	next := *s.conf.Load()
 	next.masters = maps.Clone(next.masters)

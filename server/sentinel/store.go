@@ -14,11 +14,12 @@ import (
 	"os"
 	"path/filepath"
 
-	"redkite.dev/redkite/server/bus"
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/dial"
+	"redkite.dev/redkite/server/managed"
 	"redkite.dev/redkite/server/topology"
 	"redkite.dev/redkite/server/vfs"
+	"redkite.dev/redkite/server/voter"
 )
 
 // stateHeader is the first line of a state file: the format's version, and the checksum of the JSON that follows.
@@ -29,9 +30,11 @@ type state struct {
 	Name string
 	// Met is the configured address at which the group was met. While that is not the configured
 	// address, the group may not be the master's, and the voter does not start.
-	Met     string
-	Charter bus.Charter
-	Voter   []byte // its Raft log and record
+	Met string
+	voter.State
+	// Member is the member-name under which an operator's voter wrote this, and Removed says that it has lost its vote.
+	Member  string `json:",omitempty"`
+	Removed bool   `json:",omitempty"`
 	// Settled is the configured values that need not be proposed to the group.
 	Settled shared
 	// Primary and OwnHost are as last known.
@@ -50,7 +53,9 @@ type store struct {
 // openStore keeps the state beside sentinel.conf, because Redis keeps it in there, and dir is often /tmp.
 func openStore(files vfs.FS, settings *config.Settings) (*store, error) {
 	s := &store{files: files, dir: settings.File + ".state"}
-	if settings.File == "" {
+	if settings.MemberName != "" {
+		s.dir = settings.Path("redkite-voter")
+	} else if settings.File == "" {
 		s.dir = settings.Path(fmt.Sprintf("sentinel-%d.state", dial.OwnPort(settings)))
 	}
 	err := os.Mkdir(s.dir, 0o700) // it holds secrets
@@ -59,6 +64,9 @@ func openStore(files vfs.FS, settings *config.Settings) (*store, error) {
 	}
 	if err == nil {
 		s.lock, err = files.Lock(s.dir)
+	}
+	if err == nil {
+		err = s.finishSetAside()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("each sentinel needs a directory of its own for its state, %s: %w", s.dir, err)
@@ -108,10 +116,28 @@ func (s *store) load(master string) (state, error) {
 	return st, err
 }
 
+// setAside moves the state of an operator's voter, if there is one, to a directory beside it.
+func (s *store) setAside() error {
+	if _, err := s.files.Modified(s.path("")); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err := managed.BeginSetAside(s.dir); err != nil {
+		return err
+	}
+	return s.finishSetAside()
+}
+
+func (s *store) finishSetAside() error {
+	_, err := managed.FinishSetAside(s.dir, filepath.Base(s.path("")))
+	return err
+}
+
+var errDamaged = errors.New("it is damaged or from a later release; without it this sentinel joins the others as a new one")
+
 func decodeState(data []byte) (st state, err error) {
 	header, body, _ := bytes.Cut(data, []byte("\n"))
 	if string(header) != fmt.Sprintf(stateHeader, crc32.ChecksumIEEE(body)) {
-		return st, errors.New("it is damaged or from a later release; without it this sentinel joins the others as a new one")
+		return st, errDamaged
 	}
 	err = json.Unmarshal(body, &st)
 	return st, err
