@@ -16,6 +16,8 @@ type Port struct {
 	enroller Enroller
 	admit    func(Login) error
 
+	sidelines sync.Map // of SidelineHandler, by purpose
+
 	mu    sync.Mutex
 	buses map[berth]*Bus
 }
@@ -68,6 +70,8 @@ func (p *Port) Serve(conn net.Conn, unread []byte, end func()) error {
 
 func (p *Port) answer(w *wire, c control) error {
 	switch {
+	case c.Sideline != nil:
+		return p.acceptSideline(w, c.Sideline)
 	case c.Hello != nil:
 		b := p.busFor(c.Hello)
 		if b == nil {

@@ -116,6 +116,7 @@ func (w *wire) readFrame(limit uint32) ([]byte, error) {
 // control is a frame of a handshake or of enrolment. It is JSON, so that later releases can add to it.
 type control struct {
 	Hello    *hello    `json:",omitempty"`
+	Sideline *sideline `json:",omitempty"`
 	Request  *Request  `json:",omitempty"`
 	Login    *Login    `json:",omitempty"`
 	Standing *Standing `json:",omitempty"`
