@@ -21,7 +21,7 @@ var RedisClusterKind = GroupVersion.WithKind("RedisCluster")
 
 // AddToScheme registers this API's kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &RedisCluster{}, &RedisClusterList{})
+	scheme.AddKnownTypes(GroupVersion, &RedisCluster{}, &RedisClusterList{}, &RedisUser{}, &RedisUserList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -61,6 +61,10 @@ type RedisClusterStatus struct {
 	// +optional
 	Durability Durability `json:"durability,omitempty"`
 
+	// TLS is present while every member takes TLS.
+	// +optional
+	TLS *TLSStatus `json:"tls,omitempty"`
+
 	// Host is the fully qualified name that clients connect to, on port 6379.
 	// +optional
 	Host string `json:"host,omitempty"`

@@ -154,6 +154,10 @@ type RedisClusterSpec struct {
 	// +optional
 	Auth Auth `json:"auth,omitzero"`
 
+	// TLS secures every connection. It can be turned on and off while the cluster runs; {} is enough.
+	// +optional
+	TLS *TLS `json:"tls,omitempty"`
+
 	// Image is the server's image. By default a cluster starts on the operator's own release.
 	// +kubebuilder:validation:Pattern=`^\S+$`
 	// +optional
@@ -214,6 +218,13 @@ type Auth struct {
 	// Disabled lets any client that can reach the server use it without a password.
 	// +optional
 	Disabled bool `json:"disabled,omitempty"`
+
+	// Overlap is how long a replaced password still works, also a RedisUser's. The default is 24h.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$`
+	// +kubebuilder:validation:MinLength=2
+	// +optional
+	Overlap *metav1.Duration `json:"overlap,omitempty"`
 }
 
 // SecretKeyRef names a value in a Secret in the cluster's namespace.

@@ -41,6 +41,7 @@ rules:
   - redkite.dev
   resources:
   - redisclusters
+  - redisusers
   verbs:
   - get
   - list
@@ -49,6 +50,7 @@ rules:
   - redkite.dev
   resources:
   - redisclusters/status
+  - redisusers/status
   verbs:
   - patch
 ---

@@ -39,6 +39,7 @@ func NewManager(config *rest.Config, options manager.Options, platform objects.P
 	options.Cache.DefaultTransform = cache.TransformStripManagedFields()
 	options.Cache.ByObject = map[client.Object]cache.ByObject{
 		&redkitev1.RedisCluster{}: {Label: labels.Everything()},
+		&redkitev1.RedisUser{}:    {Label: labels.Everything()},
 		&corev1.Secret{}:          {Label: labels.Everything(), Transform: forgetAnnotations},
 	}
 	mgr, err := manager.New(config, options)

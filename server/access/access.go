@@ -142,7 +142,7 @@ func (f *follower) grant() (refused map[string]string) {
 	f.expiry = time.Time{}
 	grants := make([]acl.Grant, len(f.file.Users))
 	for i, user := range f.file.Users {
-		grants[i] = acl.Grant{Name: user.Name, Passwords: f.working(user.Passwords), Rules: user.Rules, Fallback: user.Fallback}
+		grants[i] = acl.Grant{Name: user.Name, Owner: user.Owner, Passwords: f.working(user.Passwords), Rules: user.Rules, Fallback: user.Fallback}
 		if f.engine.Config.Current().Sentinel {
 			// Rules name commands that a sentinel lacks, and it leaves users only discovery.
 			grants[i].Rules = []string{"+@all", "&*"}

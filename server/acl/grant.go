@@ -12,7 +12,9 @@ func (p Passwords) all() []passwordHash { return slices.Concat(p.Current, p.Old)
 
 // Grant is a user that the server's manager declares.
 type Grant struct {
-	Name      string
+	Name string
+	// Owner tells the user from an earlier one of its name.
+	Owner     string
 	Passwords Passwords
 	// Rules may speak only of commands, keys and channels. If they are refused, Fallback holds.
 	Rules, Fallback []string
@@ -28,7 +30,7 @@ func (r *Registry) SetGrants(ofDefault Passwords, grants []Grant) (faults map[st
 	r.grantedPasswords = ofDefault
 	r.publish(r.defaultUser, r.defaultUser.rules.Load())
 
-	faults, granted := map[string]string{}, map[string]bool{}
+	faults, granted := map[string]string{}, map[string]string{}
 	for _, grant := range grants {
 		err := r.checkName(grant.Name)
 		if grant.Name == DefaultName {
@@ -46,12 +48,15 @@ func (r *Registry) SetGrants(ofDefault Passwords, grants []Grant) (faults map[st
 			}
 		}
 		next.passwords, next.old = grant.Passwords.all(), grant.Passwords.Old
+		if u := r.users[grant.Name]; u != nil && r.granted[grant.Name] != grant.Owner {
+			r.remove(u)
+		}
 		r.put(grant.Name, next)
-		granted[grant.Name] = true
+		granted[grant.Name] = grant.Owner
 	}
 	for name := range r.granted {
-		if u := r.users[name]; u != nil && !granted[name] {
-			r.remove(u)
+		if _, stays := granted[name]; !stays && r.users[name] != nil {
+			r.remove(r.users[name])
 		}
 	}
 	r.granted = granted

@@ -20,13 +20,13 @@ type Registry struct {
 	mu               sync.RWMutex
 	users            map[string]*User
 	allChannels      bool
-	passwords        []passwordHash   // of the default user, from the settings
-	pinned           bool             // those passwords hold whatever a rule says
-	open             bool             // clients act as the default user without them
-	internal         map[string]*User // the operator's and the members' accounts, which are not among users
-	granted          map[string]bool  // the users of the last SetGrants
-	grantedPasswords Passwords        // and the default user's
-	reserved         []bool           // by command id, once there is an operator
+	passwords        []passwordHash    // of the default user, from the settings
+	pinned           bool              // those passwords hold whatever a rule says
+	open             bool              // clients act as the default user without them
+	internal         map[string]*User  // the operator's and the members' accounts, which are not among users
+	granted          map[string]string // the users of the last SetGrants, with their owners
+	grantedPasswords Passwords         // and the default user's
+	reserved         []bool            // by command id, once there is an operator
 }
 
 // New returns a registry with only the default user, who needs no password and may do everything.

@@ -31,7 +31,9 @@ type Password struct {
 
 // User is an account that exists for as long as the file lists it.
 type User struct {
-	Name      string     `json:"name"`
+	Name string `json:"name"`
+	// Owner tells a user from an earlier one of its name, whose clients are disconnected.
+	Owner     string     `json:"owner,omitempty"`
 	Passwords []Password `json:"passwords"`
 	// Rules are ACL rules about commands, keys and channels. If the server refuses them, Fallback holds.
 	Rules    []string `json:"rules,omitempty"`

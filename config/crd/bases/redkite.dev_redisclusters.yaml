@@ -870,6 +870,12 @@ spec:
                     description: Disabled lets any client that can reach the server
                       use it without a password.
                     type: boolean
+                  overlap:
+                    description: Overlap is how long a replaced password still works,
+                      also a RedisUser's. The default is 24h.
+                    minLength: 2
+                    pattern: ^([0-9]{1,5}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                    type: string
                   secretRef:
                     description: SecretRef names a password of your own. The Secret
                       is only read.
@@ -5747,6 +5753,42 @@ spec:
                     storageClassName
                   rule: '!(has(self.ephemeral) && self.ephemeral && (has(self.size)
                     || has(self.storageClassName)))'
+              tls:
+                description: TLS secures every connection. It can be turned on and
+                  off while the cluster runs; {} is enough.
+                properties:
+                  extraNames:
+                    description: ExtraNames are hosts and addresses for the operator's
+                      certificate, beside those of the Services and pods.
+                    items:
+                      maxLength: 253
+                      pattern: ^(\*\.)?[a-zA-Z0-9:]+([-.:]+[a-zA-Z0-9]+)*$
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: set
+                  plaintext:
+                    description: |-
+                      Plaintext says what becomes of clients without TLS. Drain, the default, refuses them once none is left;
+                      Allow serves them; Refuse disconnects them.
+                    enum:
+                    - Drain
+                    - Allow
+                    - Refuse
+                    type: string
+                  secretName:
+                    description: |-
+                      SecretName names a Secret with tls.crt, tls.key and perhaps ca.crt, as cert-manager writes it.
+                      By default the operator issues and renews a certificate.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .extraNames
+                  message: extraNames are for a certificate that the operator issues,
+                    and secretName names one of your own
+                  rule: '!(has(self.secretName) && has(self.extraNames))'
               tolerations:
                 description: Tolerations are the pod's.
                 items:
@@ -6128,6 +6170,21 @@ spec:
                 description: SpentConfirmation is the value of the annotation redkite.dev/confirm
                   if its change is complete. It confirms no other.
                 type: string
+              tls:
+                description: TLS is present while every member takes TLS.
+                properties:
+                  notAfter:
+                    description: NotAfter is when the certificate that members show
+                      runs out.
+                    format: date-time
+                    type: string
+                  required:
+                    description: Required is true if clients without TLS are refused.
+                    type: boolean
+                required:
+                - notAfter
+                - required
+                type: object
               voters:
                 description: Voters are the sentinels that are in the group.
                 items:
