@@ -16,9 +16,10 @@ bullmq) packages=(nodejs=22) npm=(bullmq@6.9.0 ioredis@5) ;;
 celery) packages=(python=3.12 celery=5.6.3 redis-py=6) ;;
 sidekiq) packages=(ruby=3.3) debian=(ruby-{sidekiq,redis,connection-pool,rack}) ;;
 exporter) debian=(prometheus-redis-exporter) ;;
+prometheus) debian=(prometheus) ;;
 seaweedfs) packages=(seaweedfs=4.18) ;;
 *)
-  echo "usage: $0 redis|valkey|lint|kubernetes|kubectl|kind|bullmq|celery|sidekiq|exporter|seaweedfs" >&2
+  echo "usage: $0 redis|valkey|lint|kubernetes|kubectl|kind|bullmq|celery|sidekiq|exporter|prometheus|seaweedfs" >&2
   exit 2
   ;;
 esac
