@@ -120,7 +120,7 @@ func slotsInOrder(c *command.Call, metrics []metric) (slots []int, err error) {
 	if at < 0 {
 		return nil, resp.Error("ERR Unrecognized sort metric for ORDERBY.")
 	}
-	limit, sign, limits, orders := int64(16), int64(-1), 0, 0
+	limit, sign, limits, orders := int64(keyspace.Slots), int64(-1), 0, 0
 	for arg := 4; arg < len(c.Args); arg++ {
 		switch {
 		case c.IsOption(arg, "LIMIT", 1):

@@ -8,6 +8,7 @@ import (
 	"redkite.dev/redkite/server/info"
 	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/resp"
+	"redkite.dev/redkite/server/topology"
 )
 
 // hotKeys is the latest survey, if there is one. It changes under the exclusive lock.
@@ -59,6 +60,47 @@ func parseMetrics(c *command.Call, s *survey) (next int, err error) {
 	return next, err
 }
 
+func parseSlots(c *command.Call, at int, s *survey) error {
+	switch {
+	case !c.Clustered():
+		return resp.Error("ERR SLOTS parameter cannot be used in non-cluster mode")
+	case s.slots != nil:
+		return resp.Error("ERR SLOTS parameter already specified")
+	}
+	count, err := c.IntIn(at, 1, keyspace.Slots, "ERR SLOTS count must be between 1 and 16384")
+	if err != nil {
+		return err
+	}
+	if at+int(count) >= len(c.Args) {
+		return resp.Error("ERR not enough slot numbers provided")
+	}
+	var chosen keyspace.SlotSet
+	for arg := at + 1; arg <= at+int(count); arg++ {
+		slot, err := c.Slot(arg)
+		switch {
+		case err != nil:
+			return err
+		case !c.Owns(slot):
+			return resp.Errorf("ERR slot %d not handled by this node", slot)
+		case chosen.Has(slot):
+			return resp.Error("ERR duplicate slot number")
+		}
+		chosen.Add(slot)
+	}
+	s.slots = slotsWhere(chosen.Has)
+	return nil
+}
+
+func slotsWhere(has func(slot int) bool) topology.Slots {
+	var each topology.Slots
+	for slot := range keyspace.Slots {
+		if has(slot) {
+			each = append(each, topology.SlotRange{First: slot, Last: slot})
+		}
+	}
+	return each.Union(nil)
+}
+
 func (h *hotKeys) start(c *command.Call) error {
 	s, seconds := &survey{top: 10, ratio: 1}, int64(0)
 	arg, err := parseMetrics(c, s)
@@ -71,7 +113,8 @@ func (h *hotKeys) start(c *command.Call) error {
 		case c.IsOption(arg, "SAMPLE", 1):
 			s.ratio, err = c.IntIn(arg+1, 1, math.MaxInt32, "ERR SAMPLE ratio must be positive")
 		case c.IsOption(arg, "SLOTS", 1):
-			err = resp.Error("ERR SLOTS parameter cannot be used in non-cluster mode")
+			err = parseSlots(c, arg+1, s)
+			arg += s.slots.Count()
 		default:
 			err = command.ErrSyntax
 		}
@@ -128,7 +171,7 @@ func (h *hotKeys) get(c *command.Call) error {
 		c.Reply.Null()
 	} else {
 		c.Reply.Array(1)
-		h.survey.write(c.Reply, h.active())
+		h.survey.write(c.Reply, h.active(), slotsWhere(c.Owns))
 	}
 	return nil
 }

@@ -9,20 +9,29 @@ import (
 	"time"
 
 	"redkite.dev/redkite/server/command"
-	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/report"
 	"redkite.dev/redkite/server/resp"
+	"redkite.dev/redkite/server/topology"
 )
 
 // A survey is one run of HOTKEYS.
 type survey struct {
 	top, ratio   int64
 	began, ended moment
+	slots        topology.Slots // nil for all
 
-	mu              sync.Mutex
-	elapsed         time.Duration
-	bytes           int64
-	byTime, byBytes ranking // nil if not asked for; the first is in nanoseconds
+	mu                     sync.Mutex
+	all, selected, sampled cost    // of all commands, of those in the slots, and of those that were ranked
+	byTime, byBytes        ranking // nil if not asked for; the first is in nanoseconds
+}
+
+type cost struct {
+	elapsed time.Duration
+	bytes   int64
+}
+
+func (c *cost) add(elapsed time.Duration, bytes int64) {
+	c.elapsed, c.bytes = c.elapsed+elapsed, c.bytes+bytes
 }
 
 type moment struct {
@@ -73,9 +82,14 @@ func (s *survey) Ran(c *command.Call, elapsed time.Duration, replyBytes int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if c.Origin() == command.FromClient {
-		s.elapsed, s.bytes = s.elapsed+elapsed, s.bytes+bytes
+		s.all.add(elapsed, bytes)
 	}
-	if keys := c.Keys(); rand.Int64N(s.ratio) == 0 {
+	keys := c.Keys()
+	if len(keys) == 0 || s.slots != nil && !s.slots.Has(keys[0].Slot()) {
+		return
+	}
+	if s.selected.add(elapsed, bytes); rand.Int64N(s.ratio) == 0 {
+		s.sampled.add(elapsed, bytes)
 		for i := range keys {
 			s.byTime.add(keys[i].Name, int64(elapsed)/int64(len(keys)))
 			s.byBytes.add(keys[i].Name, bytes/int64(len(keys)))
@@ -83,22 +97,16 @@ func (s *survey) Ran(c *command.Call, elapsed time.Duration, replyBytes int) {
 	}
 }
 
-func (s *survey) write(w *resp.Writer, active bool) {
+func (s *survey) write(w *resp.Writer, active bool, own topology.Slots) {
 	end := s.ended
 	if active {
 		end = now()
 	}
-	fields, count := w.Defer(resp.Map), 7
+	fields, count := w.Defer(resp.Map), 4
 	w.Text("tracking-active")
 	w.Flag(active)
 	w.IntField("sample-ratio", s.ratio)
-	w.Text("selected-slots")
-	w.Array(1)
-	w.Array(2)
-	w.Int(0)
-	w.Int(keyspace.Slots - 1)
-	w.IntField("all-commands-all-slots-us", s.elapsed.Microseconds())
-	w.IntField("net-bytes-all-commands-all-slots", s.bytes)
+	count += s.writeCosts(w, own)
 	w.IntField("collection-start-time-unix-ms", s.began.at.UnixMilli())
 	w.IntField("collection-duration-ms", end.at.Sub(s.began.at).Milliseconds())
 	if s.byTime != nil {
@@ -108,7 +116,7 @@ func (s *survey) write(w *resp.Writer, active bool) {
 	}
 	if s.byBytes != nil {
 		count += 2
-		w.IntField("total-net-bytes", s.bytes)
+		w.IntField("total-net-bytes", s.all.bytes)
 	}
 	if s.byTime != nil {
 		s.byTime.write(w, "by-cpu-time-us", s.top, int64(time.Microsecond))
@@ -117,4 +125,34 @@ func (s *survey) write(w *resp.Writer, active bool) {
 		s.byBytes.write(w, "by-net-bytes", s.top, 1)
 	}
 	w.End(fields, count)
+}
+
+// writeCosts returns the number of fields that it wrote.
+func (s *survey) writeCosts(w *resp.Writer, slots topology.Slots) int {
+	type scope struct {
+		name string
+		cost
+	}
+	scopes := []scope{{"sampled-commands-selected-slots", s.sampled}, {"all-commands-selected-slots", s.selected}, {"all-commands-all-slots", s.all}}
+	if s.slots == nil {
+		scopes = scopes[2:]
+	} else if slots = s.slots; s.ratio == 1 {
+		scopes = scopes[1:]
+	}
+	w.Text("selected-slots")
+	w.Array(len(slots))
+	for _, r := range slots {
+		ends := slices.Compact([]int{r.First, r.Last})
+		w.Array(len(ends))
+		for _, end := range ends {
+			w.Int(end)
+		}
+	}
+	for _, scope := range scopes {
+		w.IntField(scope.name+"-us", scope.elapsed.Microseconds())
+	}
+	for _, scope := range scopes {
+		w.IntField("net-bytes-"+scope.name, scope.bytes)
+	}
+	return 1 + 2*len(scopes)
 }
