@@ -359,3 +359,9 @@ func TestRoutingAllocatesNothing(t *testing.T) {
 		t.Errorf("%v allocations", least())
 	}
 }
+
+func TestMembersAreNamedAsTheirSettingsSay(t *testing.T) {
+	s := newServer(t, func(s *config.Settings) { s.AnnounceMemberIP = true })
+	s.Show(1, chart(slotOfB))
+	s.connect().expect("GET b", "-MOVED 3300 192.0.2.2:6379")
+}

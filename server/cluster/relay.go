@@ -135,7 +135,7 @@ func (r *Relay) distribute(parcels []parcel, abandoned chan struct{}) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	v := r.view()
-	if v == nil || v.Self == nil || r.dial == nil || abandoned != r.abandoned {
+	if v == nil || v.Self == nil || abandoned != r.abandoned {
 		return
 	}
 	for m := range v.Members {

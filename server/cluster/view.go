@@ -86,6 +86,9 @@ func newView(self topology.ID, m *topology.Map, settings *config.Settings, manag
 			v.Self, v.Moving = shard.Members[at], recorded.Move != nil
 		}
 	}
+	if alone := len(v.Shards) == 1 && len(v.Shards[0].Members) == 1; alone && v.Self != nil && !managed && settings.ClusterAnnounceIP == "" {
+		v.Self.IP = "" // no one has told it where it is, and clients take this for the address that they used
+	}
 	slices.SortStableFunc(v.Shards, func(a, b *Shard) int { return cmp.Compare(a.firstSlot(), b.firstSlot()) })
 	for i, shard := range v.Shards {
 		for slot := range shard.Slots.All() {
@@ -134,7 +137,7 @@ func (v *View) newMember(seat *topology.Seat) *Member {
 	if m.Port == 0 && m.TLSPort == 0 {
 		m.Port, _ = strconv.Atoi(digits)
 	}
-	if v.managed {
+	if v.managed && !v.settings.AnnounceMemberIP {
 		// In both places, since some clients match a redirection against the one and some against the other.
 		m.IP, m.Hostname = cmp.Or(card.IP, name), cmp.Or(card.Hostname, name)
 	}

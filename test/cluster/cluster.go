@@ -30,10 +30,11 @@ type Cluster struct {
 	args    []string
 }
 
-// StartNode starts a node that knows no other and has no slots.
+// StartNode starts a node that knows no other and has no slots. Its cluster-node-timeout is long unless
+// args set it, so that a starved machine causes no failover.
 func StartNode(t testing.TB, program servers.Program, args ...string) *Node {
 	t.Helper()
-	p := servers.Start(t, program, slices.Concat([]string{"--cluster-enabled", "yes", "--repl-diskless-sync-delay", "0"}, args)...)
+	p := servers.Start(t, program, slices.Concat([]string{"--cluster-enabled", "yes", "--cluster-node-timeout", "15000", "--repl-diskless-sync-delay", "0"}, args)...)
 	return &Node{p, p.Connect(t).Must("CLUSTER", "MYID").Text}
 }
 
@@ -118,10 +119,11 @@ func (c *Cluster) Settled() bool {
 		if i == 0 {
 			agreed = owners
 		}
-		role := Fields(n.Ask("INFO", "replication").Text)
+		role := Fields(n.Ask("INFO", "replication", "cluster").Text)
 		if !slices.Equal(owners, agreed) || Fields(n.Ask("CLUSTER", "INFO").Text)["cluster_state"] != "ok" ||
 			strings.Contains(n.Ask("CLUSTER", "NODES").Text, "fail") ||
-			role["role"] != "master" && role["master_link_status"] != "up" || role["group_in_sync"] != role["group_members"] {
+			role["role"] != "master" && role["master_link_status"] != "up" || role["group_in_sync"] != role["group_members"] ||
+			role["cluster_voters"] != role["cluster_voters_wanted"] {
 			return false
 		}
 	}
