@@ -225,7 +225,7 @@ func (b *batch) execute(r *request, flags Flag) error {
 		tx = nil
 	default:
 		s.access.AwaitIdle()
-		tx = s.access.Lock(s.DB, r.keys, flags&Write != 0)
+		tx = s.access.Lock(s.DB, r.keys, flags&(Write|MayReplicate) != 0)
 	}
 	if tx == nil { // a script became busy while this waited for it
 		if s.Role != Primary && flags&AllowBusy == 0 {

@@ -10,6 +10,8 @@ import (
 // A relay is what a replica's session with its primary needs to pass the stream on to the journal.
 type relay struct {
 	held []byte // from a MULTI on
+	// admit is set for an import.
+	admit func(*keyspace.Tx) (wait bool, err error)
 }
 
 // ErrDismissed is what Replay returns for a command that did not run because the session was killed.
@@ -50,6 +52,8 @@ func (b *batch) readmit(request *request, flags Flag) error {
 	switch r := s.engine.restrictions.Load(); {
 	case s.Closing():
 		return ErrDismissed
+	case s.relay != nil && s.relay.admit != nil:
+		return s.relay.readmit(s.access.Tx())
 	case r == nil || s.Role == Primary:
 	case s.Role == Client && r.pausing(flags):
 		return errPaused

@@ -48,6 +48,8 @@ func partitionsOf(keys []Key) (set partitionSet) {
 type Access struct {
 	// Replay is for commands that ran once already: nothing expires, and nothing is emitted.
 	Replay bool
+	// Imports has what is relayed go to a primary's journal, in database 0.
+	Imports bool
 	// NoTouch leaves keys' access history as it is.
 	NoTouch bool
 	// Owner becomes Tx.Owner.

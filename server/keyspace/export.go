@@ -93,14 +93,15 @@ func (x *Export) preserve(tx *Tx, k *Key, e Entry) {
 	x.copies.add(0, func(dst []byte) []byte { return x.encode(dst, []Named{{k.Name, e}}) })
 }
 
-// Copy emits one partition's keys as of the returned point in the journal, with no lock held, and counts them.
-func (x *Export) Copy(partition int, emit func(records []byte) error) (point, keys int64, err error) {
+// Copy emits one partition's keys with no lock held, and counts them. They are as of the point in the
+// journal that at is given, under the exclusive lock.
+func (x *Export) Copy(partition int, at func(point int64), emit func(records []byte) error) (keys int64, err error) {
 	var more bool
 	x.ks.Access().Exclusively(func(tx *Tx) {
 		more = x.db.counts[partition].occupied&x.slots[partition] != 0
 		x.partition, x.cursor, x.walking, x.keys = partition, 0, more, 0
 		x.settled = map[string]struct{}{}
-		if point = x.ks.journal.End(); tx.db != x.db {
+		if at(x.ks.journal.End()); tx.db != x.db {
 			err = ErrFlushed
 		}
 	})
@@ -128,7 +129,7 @@ func (x *Export) Copy(partition int, emit func(records []byte) error) (point, ke
 			err = c.drain(emitRun)
 		}
 	}
-	return point, keys, err
+	return keys, err
 }
 
 // step encodes a segment's keys, or as many as make a run.

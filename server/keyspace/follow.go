@@ -49,7 +49,11 @@ func (a *Access) Relay(commands []byte, db int) {
 }
 
 func (a *Access) publishRelayed() {
-	a.ks.journal.Append(journal.NoDB, a.relayedDB, a.relayed)
+	first := journal.NoDB
+	if a.Imports {
+		first = 0
+	}
+	a.ks.journal.Append(first, a.relayedDB, a.relayed)
 	if a.relayed = a.relayed[:0]; cap(a.relayed) > maxKeptBuffer {
 		a.relayed = nil
 	}

@@ -3,6 +3,7 @@ package keyspace
 import (
 	"math/bits"
 	"slices"
+	"time"
 
 	"redkite.dev/redkite/server/pace"
 	"redkite.dev/redkite/server/table"
@@ -135,18 +136,23 @@ func (found *selection) sweep(s *shard, cursor, slots uint64) (next uint64) {
 }
 
 // Purge deletes the keys that database 0 has in some slots, a few at a time, and emits their deletion. They
-// should be hidden. Before each step it asks allowed, and stops with its error. The caller holds no lock.
-func (ks *Keyspace) Purge(slots *SlotSet, allowed func(*Tx) error) (deleted int64, err error) {
+// should be hidden. Before each step it asks allowed, which may have it wait and ask again, or stop. The caller
+// holds no lock.
+func (ks *Keyspace) Purge(slots *SlotSet, allowed func(*Tx) (wait time.Duration, err error)) (deleted int64, err error) {
 	var pacer pace.Pacer
 	var p purge
 	for partition := range Partitions {
 		for cursor, more := uint64(0), slots[partition] != 0; more && err == nil; pacer.Step() {
+			var wait time.Duration
 			ks.inPartition(0, partition, func(tx *Tx) {
-				if err = allowed(tx); err == nil {
+				if more = tx.db.counts[partition].occupied&slots[partition] != 0; !more {
+					return
+				}
+				if wait, err = allowed(tx); err == nil && wait == 0 {
 					cursor = p.step(tx, partition, cursor, slots[partition])
-					more = tx.db.counts[partition].occupied&slots[partition] != 0
 				}
 			})
+			time.Sleep(wait)
 		}
 	}
 	return p.deleted, err
@@ -161,9 +167,6 @@ type purge struct {
 }
 
 func (p *purge) step(tx *Tx, partition int, cursor, slots uint64) (next uint64) {
-	if tx.db.counts[partition].occupied&slots == 0 {
-		return 0
-	}
 	next = p.found.sweep(tx.db.shard(partition), cursor, slots)
 	// A removal can rebuild the segment, so every name is taken first.
 	p.keys, p.text = p.keys[:0], p.text[:0]

@@ -128,7 +128,7 @@ func TestPurgeDeletesSomeSlotsAndSaysSoInTheJournal(t *testing.T) {
 	copied := contents(ks)
 	want := within(copied, slots, false)
 	reader, _ := ks.journal.NewReader(0)
-	deleted, err := ks.Purge(slots, func(*Tx) error { return nil })
+	deleted, err := ks.Purge(slots, func(*Tx) (time.Duration, error) { return 0, nil })
 	if got := contents(ks); err != nil || !maps.Equal(got, want) || deleted != int64(len(copied)-len(want)) {
 		t.Fatalf("%d keys were deleted and %d are left, want %d: %v", deleted, len(got), len(want), err)
 	}
@@ -191,7 +191,8 @@ func TestAnExportIsExactAtItsPointUnderWritersAndASnapshot(t *testing.T) {
 	}
 	var out strings.Builder
 	runs := 0
-	point, count, err := x.Copy(name(0)[0].Partition(), func(records []byte) error {
+	point := int64(-1)
+	count, err := x.Copy(name(0)[0].Partition(), func(at int64) { point = at }, func(records []byte) error {
 		out.Write(records)
 		for range 20_000 * max(0, min(1, 12-runs)) {
 			write(min(runs*20, 97))
@@ -226,7 +227,7 @@ func TestAnExportEndsWhenItsDatabaseIsFlushed(t *testing.T) {
 	x := beginExport(t, ks, slotRange(0, 0))
 	defer x.Close()
 	ks.Access().Exclusively(func(tx *Tx) { tx.Flush(0).Free() })
-	if _, _, err := x.Copy(0, nil); !errors.Is(err, ErrFlushed) {
+	if _, err := x.Copy(0, func(int64) {}, nil); !errors.Is(err, ErrFlushed) {
 		t.Errorf("got %v", err)
 	}
 }

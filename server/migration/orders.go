@@ -1,0 +1,116 @@
+package migration
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"redkite.dev/redkite/server/topology"
+)
+
+const (
+	// orderPatience is how long the voters have to take an order up.
+	orderPatience = 10 * time.Second
+	orderAgain    = 200 * time.Millisecond
+)
+
+var errNoCluster = errors.New("this node is in no cluster")
+
+func (m *Mover) latestTasks() []*task {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	tasks := slices.Clone(m.tasks)
+	slices.Reverse(tasks)
+	return tasks
+}
+
+// order submits what next returns for each new view, until that is done. An order that has to wait for another
+// move does so if it is patient.
+func (m *Mover) order(ctx context.Context, patient bool, next func(View) (e topology.Entry, done bool, err error)) error {
+	var last topology.Version
+	var sent time.Time
+	for expires := time.Now().Add(orderPatience); time.Now().Before(expires); {
+		v, changed := m.current()
+		if v.Map == nil {
+			return errNoCluster
+		}
+		e, done, err := next(v)
+		if done || err != nil {
+			return err
+		}
+		if e.Change != nil && (e.Version != last || time.Since(sent) >= orderAgain) {
+			if err = m.group.Submit(e); err == nil {
+				last, sent = e.Version, time.Now()
+			} else if now, _ := m.current(); now != v {
+				continue
+			} else if !patient || !errors.Is(err, topology.ErrMoving) {
+				return err
+			} else {
+				expires = time.Now().Add(orderPatience)
+			}
+		}
+		select {
+		case <-changed:
+		case <-time.After(orderAgain):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return errors.New("the voters have not taken the order up in time; it may still take effect")
+}
+
+// start returns this server's task in a move of some slots, which it orders unless that is open already.
+func (m *Mover) start(ctx context.Context, patient bool, from, to topology.ShardID, slots topology.Slots) (started *task, err error) {
+	earlier := slices.DeleteFunc(m.latestTasks(), func(t *task) bool { return t.ctx.Err() == nil })
+	matches := func(move *topology.Move) bool {
+		return move != nil && move.From == from && move.To == to && len(slots.Minus(move.Slots)) == 0
+	}
+	err = m.order(ctx, patient, func(v View) (e topology.Entry, done bool, err error) {
+		for _, t := range m.latestTasks() {
+			if matches(&t.move) && !slices.Contains(earlier, t) {
+				started = t
+				return e, true, nil
+			}
+		}
+		switch source := v.Map.Shard(from); {
+		case source == nil:
+			err = errors.New("the source has left the cluster")
+		case !v.Leading:
+			err = errors.New("this node no longer leads its shard")
+		case !matches(v.Own.Move):
+			e = topology.Entry{Shard: from, Version: source.Version, Change: &topology.BeginMove{To: to, Slots: slots}}
+		}
+		return e, false, err
+	})
+	return started, err
+}
+
+// moveSlot returns when a slot has moved.
+func (m *Mover) moveSlot(ctx context.Context, from, to topology.ShardID, slot int) error {
+	t, err := m.start(ctx, true, from, to, topology.Slots{{First: slot, Last: slot}})
+	if err != nil {
+		return err
+	}
+	select {
+	case <-t.ctx.Done():
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if failure := t.status().Failure; failure != nil {
+		return fmt.Errorf("slot %d was not moved: %w", slot, failure)
+	}
+	return nil
+}
+
+func (m *Mover) assign(ctx context.Context, to topology.ShardID, slot int) error {
+	return m.order(ctx, true, func(v View) (e topology.Entry, done bool, err error) {
+		shard := v.Map.Shard(to)
+		if shard == nil {
+			return e, false, errors.New("the node has left the cluster")
+		}
+		e = topology.Entry{Shard: to, Version: shard.Version, Change: &topology.Assign{Slots: topology.Slots{{First: slot, Last: slot}}}}
+		return e, shard.Slots.Has(slot), nil
+	})
+}
