@@ -12,6 +12,7 @@ import (
 
 	"redkite.dev/redkite/server/aof"
 	"redkite.dev/redkite/server/bus"
+	"redkite.dev/redkite/server/cluster"
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/journal"
@@ -33,10 +34,12 @@ type member struct {
 	gate    *journal.Gate
 	guard   *guard
 	view    atomic.Pointer[view]
+	chart   atomic.Pointer[topology.Map]
 	holds   atomic.Bool // it has data that is the group's
 
 	inbox                chan topology.Message
 	refusals             chan topology.ID
+	calls                chan func(topology.Moment) topology.Actions
 	moved, syncDue, stop signal
 	halt                 context.CancelFunc
 	ended                chan struct{}
@@ -65,6 +68,7 @@ func newMember(parts Parts, file *stateFile, moved signal, live bool) (*member, 
 	m := &member{
 		Parts: parts, id: saved.ID, file: file, journal: parts.Engine.Keyspace.Journal(), disk: parts.Store.Log(),
 		inbox: make(chan topology.Message, 256), refusals: make(chan topology.ID, 16), ended: make(chan struct{}),
+		calls: make(chan func(topology.Moment) topology.Actions),
 		moved: moved, syncDue: make(signal, 1), stop: make(signal, 1), streams: saved.Streams,
 	}
 	m.view.Store(new(view))
@@ -91,7 +95,7 @@ func newMember(parts Parts, file *stateFile, moved signal, live bool) (*member, 
 	m.logic, err = topology.NewMember(topology.MemberConfig{
 		ID: m.id, Shard: saved.Charter.Shard, Run: rand.Uint64() | 1,
 		Profile: topology.Profile{
-			Address: m.address, Machine: machine,
+			Address: m.address, Machine: machine, Card: cluster.Card(settings),
 			Priority: uint32(settings.ReplicaPriority), Ephemeral: m.disk == nil,
 		},
 	}, saved.Topology, m.moment())
@@ -185,6 +189,7 @@ func (m *member) run(ctx context.Context) error {
 			return nil
 		case <-ticker.C:
 		case <-m.moved:
+		case call = <-m.calls:
 		case <-m.stop:
 			call = m.logic.Stop
 		case message := <-m.inbox:
@@ -219,11 +224,12 @@ func (m *member) carryOut(a topology.Actions) error {
 	if shard := m.logic.Shard(); changes || shard != m.view.Load().shard {
 		m.learn(a.Status.Role, shard)
 	}
-	if changes {
+	if m.Cluster.Show(m.id, m.logic.Map()); changes {
 		if err := m.changeRole(a.Status, a.Cut); err != nil {
 			return err
 		}
 	}
+	m.share(a.Status)
 	m.allow(a.Status)
 	m.bus.Send(a.Send...)
 	return nil

@@ -18,6 +18,7 @@ import (
 	"redkite.dev/redkite/server/info"
 	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/managed"
+	"redkite.dev/redkite/server/migration"
 	"redkite.dev/redkite/server/persist"
 	"redkite.dev/redkite/server/replication"
 	"redkite.dev/redkite/server/topology"
@@ -32,6 +33,8 @@ type Parts struct {
 	Functions   persist.Functions
 	Log         *slog.Logger
 	RunID       string
+
+	mover *migration.Mover // made by New
 }
 
 // Runtime is one server's membership of a group, if it has one. Its life is New, the Store's Load, Start, Leave.
@@ -71,6 +74,8 @@ func (s signal) give() {
 func New(parts Parts) (*Runtime, error) {
 	r := &Runtime{parts: parts, moved: make(signal, 1), failed: make(chan error, 1)}
 	r.port = bus.NewPort(r, bus.MayReplicate(parts.Engine))
+	r.parts.mover = migration.New(parts.Engine, parts.Functions, mover{r}, parts.Log)
+	r.port.HandleSidelines(slotsPurpose, r.parts.mover.Serve)
 	r.counter.keyspace, r.counter.functions = parts.Engine.Keyspace, parts.Functions
 	settings := r.settings()
 	err := r.finishSetAside()
@@ -117,6 +122,7 @@ func (r *Runtime) vet(old, next *config.Settings) error {
 func (r *Runtime) Start(ctx context.Context, dial dial.Func) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	go r.parts.mover.Run(ctx)
 	if r.ctx, r.dial = ctx, dial; r.leaving || r.place() != admin.Grouped {
 		return nil
 	}
@@ -181,6 +187,7 @@ func (r *Runtime) unbind() (err error) {
 			m.standBy(true)
 		}
 		r.parts.Cluster.Show(0, nil)
+		r.parts.mover.Show(migration.View{})
 	}
 	if r.file != nil {
 		err = r.file.remove()

@@ -61,8 +61,9 @@ func (e Entry) freeValue() {
 }
 
 func (db *database) keys() (n int64) {
-	for partition := range Partitions {
-		n += int64(db.shard(partition).Len())
+	shards := db.allShards()
+	for partition := range shards {
+		n += int64(shards[partition].Len())
 	}
 	return n
 }

@@ -42,7 +42,9 @@ type Keyspace struct {
 	passive  Passivity
 	floor    int64 // the journal's offset after the last write to all keys
 	hidden   SlotSet
+	hiding   bool // hidden is not empty
 
+	observed   atomic.Int64 // keys that have observers
 	strayed    atomic.Bool
 	heapMemory atomic.Int64
 	freeing    freeing
@@ -140,6 +142,8 @@ func (db *database) shardRef(partition int) arena.Ref {
 }
 
 func (db *database) shard(partition int) *shard { return arena.At[shard](db.shardRef(partition)) }
+
+func (db *database) allShards() *[Partitions]shard { return arena.At[[Partitions]shard](db.shards) }
 
 // peekShard is for a glance without the partition's lock.
 func (db *database) peekShard(partition int) *shard { return arena.Peek[shard](db.shardRef(partition)) }

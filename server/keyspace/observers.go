@@ -119,6 +119,7 @@ func (tx *Tx) addObservers(db int, k *Key) *observers {
 		o = &observers{id: observedKey{db, string(k.Name)}, key: *k}
 		o.key.Name = slices.Clone(k.Name)
 		p.observed[o.id] = o
+		tx.ks.observed.Add(1)
 	}
 	return o
 }
@@ -126,10 +127,14 @@ func (tx *Tx) addObservers(db int, k *Key) *observers {
 func (tx *Tx) dropIfUnobserved(o *observers) {
 	if len(o.watches) == 0 && o.waiters.Len() == 0 {
 		delete(tx.ks.partitions[o.key.Partition()].observed, o.id)
+		tx.ks.observed.Add(-1)
 	}
 }
 
 func (ks *Keyspace) allObservers(yield func(*observers) bool) {
+	if ks.observed.Load() == 0 {
+		return
+	}
 	for i := range ks.partitions {
 		for _, o := range ks.partitions[i].observed {
 			if !yield(o) {

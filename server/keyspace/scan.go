@@ -68,7 +68,7 @@ type Census struct {
 func (tx *Tx) Len() int64 {
 	tx.assertExclusive()
 	tx.ObserveAll()
-	return tx.db.keys() - tx.db.keysIn(&tx.ks.hidden)
+	return tx.db.keys() - tx.ks.hiddenIn(tx.db)
 }
 
 // Census returns the size of each database that has keys. The Tx has to be exclusive.
@@ -76,7 +76,7 @@ func (tx *Tx) Census() []Census {
 	tx.assertExclusive()
 	var all []Census
 	for index, db := range tx.ks.databases {
-		c, sum := Census{DB: index, Keys: db.keys(), Hidden: db.keysIn(&tx.ks.hidden)}, 0.0
+		c, sum := Census{DB: index, Keys: db.keys(), Hidden: tx.ks.hiddenIn(db)}, 0.0
 		for partition := range Partitions {
 			s := db.shard(partition)
 			c.Volatile, c.TimedValues, sum = c.Volatile+s.volatile, c.TimedValues+s.timedValues, sum+float64(s.deadlineSum)
@@ -109,18 +109,19 @@ func (tx *Tx) RandomKey() ([]byte, bool) {
 			break
 		}
 		partition := 0
-		for n := rand.Int64N(keys); n >= tx.shown(partition); partition++ {
-			n -= tx.shown(partition)
+		for n, shards := rand.Int64N(keys), tx.db.allShards(); ; partition++ {
+			if n -= int64(shards[partition].Len()); tx.ks.hiding {
+				n += tx.db.counts[partition].within(tx.ks.hidden[partition])
+			}
+			if n < 0 {
+				break
+			}
 		}
 		if k := tx.storedKey(tx.randomShown(partition)); tx.Peek(k) != 0 {
 			return k.Name, true
 		}
 	}
 	return nil, false
-}
-
-func (tx *Tx) shown(partition int) int64 {
-	return int64(tx.db.shard(partition).Len()) - tx.db.counts[partition].within(tx.ks.hidden[partition])
 }
 
 func (tx *Tx) randomShown(partition int) (item arena.Ref) {

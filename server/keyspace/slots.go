@@ -70,17 +70,24 @@ func (tx *Tx) Hide(slots *SlotSet) {
 			}
 		}
 	}
-	tx.ks.hidden = *slots
+	tx.ks.hidden, tx.ks.hiding = *slots, *slots != SlotSet{}
 }
 
 func (tx *Tx) isHidden(k *Key) bool { return tx.ks.hidden.Has(k.Slot()) }
 
 // hides reports whether some keys of the selected database in a locked partition are hidden.
 func (tx *Tx) hides(partition int) bool {
-	return tx.ks.hidden[partition]&tx.db.counts[partition].occupied != 0
+	return tx.ks.hiding && tx.ks.hidden[partition]&tx.db.counts[partition].occupied != 0
 }
 
 func (tx *Tx) hidesName(name []byte) bool { return tx.ks.hidden.Has(int(Slot(name))) }
+
+func (ks *Keyspace) hiddenIn(db *database) int64 {
+	if !ks.hiding {
+		return 0
+	}
+	return db.keysIn(&ks.hidden)
+}
 
 func (db *database) keysIn(slots *SlotSet) (n int64) {
 	for partition := range Partitions {

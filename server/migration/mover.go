@@ -75,14 +75,11 @@ type Mover struct {
 }
 
 // New returns a Mover that is idle until Show.
-func New(engine *command.Engine, functions persist.Functions, log *slog.Logger) *Mover {
-	m := &Mover{engine: engine, functions: functions, log: log, dropDue: make(chan struct{}, 1), changed: make(chan struct{})}
+func New(engine *command.Engine, functions persist.Functions, group Group, log *slog.Logger) *Mover {
+	m := &Mover{engine: engine, functions: functions, group: group, log: log, dropDue: make(chan struct{}, 1), changed: make(chan struct{})}
 	engine.Info.Add(info.Cluster, m.report)
 	return m
 }
-
-// Attach gives the Mover its Group, before any Show.
-func (m *Mover) Attach(group Group) { m.group = group }
 
 func (m *Mover) exclusively(work func(*keyspace.Tx)) { m.engine.Keyspace.Access().Exclusively(work) }
 
