@@ -50,6 +50,7 @@ func (s *Server) families() []command.Family {
 		conncmd.Family(tracking.New(s.engine)),
 		pubsubcmd.Family(s.cluster.Relay().Forward),
 		clustercmd.Family(
+			s.formation.Subcommands(),
 			s.group.Mover().Subcommands(),
 			clustercmd.Describing(s.engine, s.cluster, func() int64 { return s.replication.Status().Offset }),
 		),

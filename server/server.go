@@ -13,6 +13,7 @@ import (
 	"redkite.dev/redkite/server/admin"
 	"redkite.dev/redkite/server/bus"
 	"redkite.dev/redkite/server/cluster"
+	"redkite.dev/redkite/server/cluster/formation"
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/command/scriptcmd"
 	"redkite.dev/redkite/server/config"
@@ -40,6 +41,7 @@ type Server struct {
 	store       *persist.Store
 	replication *replication.Node
 	group       *group.Runtime
+	formation   *formation.Node
 	cluster     *cluster.Node
 	admin       admin.Mux
 
@@ -78,6 +80,11 @@ func New(settings *config.Store, log *slog.Logger) (*Server, error) {
 		Engine: s.engine, Store: s.store, Replication: s.replication, Functions: s.scripting, Log: log, RunID: s.reporter.RunID(),
 		Cluster: s.cluster,
 	})
+	if err == nil {
+		s.formation, err = formation.New(formation.Parts{
+			Engine: s.engine, Group: s.group, Admin: &s.admin, Log: log, RunID: s.reporter.RunID(), Fail: s.group.Fail,
+		})
+	}
 	if err != nil {
 		return nil, errors.Join(err, s.store.Close())
 	}
@@ -123,7 +130,11 @@ func (s *Server) Run(ready func()) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := s.group.Start(ctx, dial.With(s.settings, certificates.Client)); err != nil {
+	if err := s.group.Start(ctx, s.formation.Dial(dial.With(s.settings, certificates.Client))); err != nil {
+		return err
+	}
+	defer s.formation.Close()
+	if err := s.formation.Start(ctx); err != nil {
 		return err
 	}
 	s.unready.Store(nil)

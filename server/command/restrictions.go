@@ -37,6 +37,7 @@ const (
 	PausedForFailover
 	PausedForShutdown
 	PausedByGroup
+	PausedUntilFormed
 	pausers
 )
 

@@ -72,8 +72,10 @@ func declareUnused(t *table) {
 	unused(t, "propagation-error-behavior", "ignore", oneOf("ignore", "panic", "panic-on-replicas"), why)
 	unused(t, "replica-ignore-disk-write-errors", "no", boolean, why)
 
-	why = "The topology is agreed by Raft, not by gossip, and slots move by Redkite's own protocol."
+	why = "A node's state is in `redkite-group` under `dir`, so each node needs a `dir` of its own."
 	unused(t, "cluster-config-file", "nodes.conf", text, why).atStart()
+
+	why = "The topology is agreed by Raft, not by gossip, and slots move by Redkite's own protocol."
 	unused(t, "cluster-allow-replica-migration", "yes", boolean, why)
 	unused(t, "cluster-migration-barrier", "1", count32, why)
 	unused(t, "cluster-replica-validity-factor cluster-slave-validity-factor", "10", count32, why)

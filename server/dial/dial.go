@@ -30,7 +30,7 @@ func With(settings *config.Store, clientTLS func() (*tls.Config, error)) Func {
 		if secure := s.GivenTLS.Client(); secure != nil {
 			return (&tls.Dialer{NetDialer: dialer, Config: secure}).DialContext(ctx, "tcp", address)
 		}
-		if !s.TLSReplication {
+		if !usesTLS(s) {
 			return dialer.DialContext(ctx, "tcp", address)
 		}
 		secure, err := clientTLS()
@@ -43,8 +43,11 @@ func With(settings *config.Store, clientTLS func() (*tls.Config, error)) Func {
 
 // OwnPort returns the port at which servers with the same settings reach this one.
 func OwnPort(s *config.Settings) int {
-	if s.TLSReplication && s.TLSPort != 0 {
+	if usesTLS(s) && s.TLSPort != 0 {
 		return s.TLSPort
 	}
 	return s.Port
 }
+
+// usesTLS has one answer for replication and for a cluster's bus, since both go to a member's one address.
+func usesTLS(s *config.Settings) bool { return s.TLSReplication || s.ClusterEnabled && s.TLSCluster }

@@ -12,7 +12,6 @@ import (
 
 	"redkite.dev/redkite/server/aof"
 	"redkite.dev/redkite/server/bus"
-	"redkite.dev/redkite/server/cluster"
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/journal"
@@ -25,6 +24,7 @@ import (
 type member struct {
 	Parts
 	id      topology.ID
+	node    string // a bare cluster's id for it
 	address topology.Address
 	file    *stateFile
 	bus     *bus.Bus
@@ -35,7 +35,8 @@ type member struct {
 	guard   *guard
 	view    atomic.Pointer[view]
 	chart   atomic.Pointer[topology.Map]
-	holds   atomic.Bool // it has data that is the group's
+	acting  atomic.Uint32 // its topology.Role, once the server has taken that up
+	holds   atomic.Bool   // it has data that is the group's
 
 	inbox                chan topology.Message
 	refusals             chan topology.ID
@@ -66,7 +67,7 @@ type view struct {
 func newMember(parts Parts, file *stateFile, moved signal, live bool) (*member, error) {
 	saved, settings := file.current(), parts.Engine.Config.Current()
 	m := &member{
-		Parts: parts, id: saved.ID, file: file, journal: parts.Engine.Keyspace.Journal(), disk: parts.Store.Log(),
+		Parts: parts, id: saved.ID, node: saved.Node, file: file, journal: parts.Engine.Keyspace.Journal(), disk: parts.Store.Log(),
 		inbox: make(chan topology.Message, 256), refusals: make(chan topology.ID, 16), ended: make(chan struct{}),
 		calls: make(chan func(topology.Moment) topology.Actions),
 		moved: moved, syncDue: make(signal, 1), stop: make(signal, 1), streams: saved.Streams,
@@ -95,8 +96,8 @@ func newMember(parts Parts, file *stateFile, moved signal, live bool) (*member, 
 	m.logic, err = topology.NewMember(topology.MemberConfig{
 		ID: m.id, Shard: saved.Charter.Shard, Run: rand.Uint64() | 1,
 		Profile: topology.Profile{
-			Address: m.address, Machine: machine, Card: cluster.Card(settings),
-			Priority: uint32(settings.ReplicaPriority), Ephemeral: m.disk == nil,
+			Address: m.address, Machine: machine, Card: m.card(),
+			Priority: priority(settings), Ephemeral: m.disk == nil,
 		},
 	}, saved.Topology, m.moment())
 	return m, err
@@ -188,6 +189,7 @@ func (m *member) run(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case <-ticker.C:
+			call = func(at topology.Moment) topology.Actions { return m.logic.Announce(at, m.card()) }
 		case <-m.moved:
 		case call = <-m.calls:
 		case <-m.stop:
@@ -231,6 +233,7 @@ func (m *member) carryOut(a topology.Actions) error {
 	}
 	m.share(a.Status)
 	m.allow(a.Status)
+	m.acting.Store(uint32(a.Status.Role))
 	m.bus.Send(a.Send...)
 	return nil
 }

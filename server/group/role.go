@@ -38,7 +38,7 @@ func (m *member) changeRole(next topology.Status, cut bool) error {
 // standBy leaves the server with no role. If it led, or its data is in doubt, no reply that is still held can
 // ever be known to be true, so every client is disconnected.
 func (m *member) standBy(inDoubt bool) {
-	inDoubt = inDoubt || m.guard.leading()
+	inDoubt = inDoubt || m.guard.leading() && !m.idle()
 	m.Replication.StopFollowing()
 	m.exclusively(func(tx *keyspace.Tx) {
 		m.Replication.StandBy(tx, inDoubt)

@@ -34,6 +34,8 @@ type state struct {
 	Name    string `json:",omitempty"`
 	Founder bool   `json:",omitempty"`
 	Removed bool   `json:",omitempty"`
+	// Node is the id of a bare cluster's node.
+	Node string `json:",omitempty"`
 	// Address is where it was reached when it was bound, and Port where it listened then.
 	Address string
 	Port    int
