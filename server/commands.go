@@ -46,6 +46,7 @@ func (s *Server) families() []command.Family {
 		sortcmd.Family(),
 		keycmd.Family(),
 		keycmd.Databases(),
+		s.migrations.Family(),
 		command.Transactions(),
 		conncmd.Family(tracking.New(s.engine)),
 		pubsubcmd.Family(s.cluster.Relay().Forward),

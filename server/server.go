@@ -15,6 +15,7 @@ import (
 	"redkite.dev/redkite/server/cluster"
 	"redkite.dev/redkite/server/cluster/formation"
 	"redkite.dev/redkite/server/command"
+	"redkite.dev/redkite/server/command/migratecmd"
 	"redkite.dev/redkite/server/command/scriptcmd"
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/dial"
@@ -43,6 +44,7 @@ type Server struct {
 	group       *group.Runtime
 	formation   *formation.Node
 	cluster     *cluster.Node
+	migrations  *migratecmd.Pool
 	admin       admin.Mux
 
 	// unready says why the server does not serve, or is nil.
@@ -69,6 +71,7 @@ func New(settings *config.Store, log *slog.Logger) (*Server, error) {
 	s.engine = command.NewEngine(settings, ks)
 	s.clients = network.New(s.engine, log)
 	s.reporter = report.New(s.engine, s.clients.Traffic)
+	s.migrations = migratecmd.New(s.engine)
 	s.scripting = scriptcmd.New(s.engine, log)
 	var err error
 	if s.store, err = persist.New(s.engine, vfs.OS{}, log, s.scripting); err != nil {
@@ -106,6 +109,7 @@ func (s *Server) Run(ready func()) (err error) {
 	if err != nil {
 		return err
 	}
+	s.migrations.Open(dial.With(s.settings, certificates.Client))
 	probes, err := metrics.Serve(s.engine, s.whyUnready, s.log)
 	if err != nil {
 		return err
