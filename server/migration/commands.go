@@ -22,11 +22,6 @@ func (m *Mover) Subcommands() []command.Spec {
 	}
 }
 
-func slotArg(c *command.Call, arg int) (int, error) {
-	slot, err := c.IntIn(arg, 0, topology.SlotCount-1, "ERR Invalid or out of range slot")
-	return int(slot), err
-}
-
 // node returns the shard of the primary that an argument names.
 func (v View) node(c *command.Call, arg int, unknown string) (*topology.Shard, error) {
 	for _, shard := range v.Map.Shards {
@@ -68,7 +63,7 @@ func (m *Mover) setSlot(c *command.Call) error {
 	if !v.Leading {
 		return resp.Error("ERR Please use SETSLOT only with masters.")
 	}
-	slot, err := slotArg(c, 2)
+	slot, err := c.Slot(2)
 	if err != nil {
 		return err
 	}
@@ -181,8 +176,8 @@ func rangeArgs(c *command.Call, from int) (slots topology.Slots, err error) {
 	var seen [topology.SlotCount]bool
 	for arg := from; arg < len(c.Args); arg += 2 {
 		var r topology.SlotRange
-		if r.First, err = slotArg(c, arg); err == nil {
-			r.Last, err = slotArg(c, arg+1)
+		if r.First, err = c.Slot(arg); err == nil {
+			r.Last, err = c.Slot(arg+1)
 		}
 		if err != nil {
 			return nil, err
