@@ -233,16 +233,23 @@ func (s *Session) resume() bool {
 	if b == nil || !b.done.Load() {
 		return b == nil
 	}
-	s.engine.Keyspace.Access().With(0, nil, func(tx *keyspace.Tx) { // others read the field under the exclusive lock
-		s.block = nil
-		s.commands++
-		s.lastActive.Store(tx.Now())
-	})
+	access := s.engine.Keyspace.Access()
+	// A command that runs beside a long script reveals no data, so its reply waits neither for that nor for the mark.
+	dataless := b.spec.Flags&AllowBusy != 0
+	if access.Enter(); !dataless { // others read the field under the exclusive lock
+		access.AwaitIdle()
+	}
+	s.block = nil
+	s.commands++
+	s.lastActive.Store(access.Tx().Now())
+	access.Leave()
 	if b.timer != nil {
 		b.timer.Stop()
 	}
 	s.Mailbox.Collect(&s.Reply.Output)
-	s.ran |= b.spec.Flags
+	if s.ran |= b.spec.Flags; dataless {
+		return true
+	}
 	if s.need = max(s.need, s.engine.Keyspace.Settle()); b.spec.Flags&Write != 0 {
 		s.LastWrite = s.need
 	}
