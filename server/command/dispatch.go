@@ -38,10 +38,25 @@ func (b *batch) dispatch(r *request) bool {
 		}
 		b.reject(r, err)
 	}
+	if s.Reply.Overflowed {
+		b.dropReply(start, flags)
+	}
 	if s.ReplyMode != ReplyOn || s.Role != Client {
 		s.silence(start, flags)
 	}
 	return true
+}
+
+// dropReply takes back a reply that there was no memory for. An error would tell the client that nothing
+// happened, so one whose command may have written is closed instead.
+func (b *batch) dropReply(start int, flags Flag) {
+	s := b.session
+	s.Reply.Truncate(start)
+	if s.Reply.Overflowed = false; flags&ReadOnly == 0 {
+		s.CloseAfterReply()
+		return
+	}
+	b.fail(nil, resp.Error("OOM the reply is too large for the memory that is left"))
 }
 
 // collect adds what was posted to the replies.

@@ -15,6 +15,9 @@ type transaction struct {
 	spoiled      bool // a command could not be queued
 }
 
+// What a queued command takes besides its text.
+const queuedCost, argCost, keyCost = 96, 24, 96
+
 func (t *transaction) memory() int64 {
 	if t == nil {
 		return 0
@@ -61,7 +64,7 @@ func (s *Session) enqueue(r *request, flags Flag) {
 	if t := s.transaction; !t.spoiled {
 		args, keys := t.keep(r.args, r.keys)
 		t.queue = append(t.queue, request{spec: r.spec, args: args, keys: keys, size: r.size})
-		t.ofAny, t.ofAll, t.size = t.ofAny|flags, t.ofAll&flags, t.size+int64(r.size)
+		t.ofAny, t.ofAll, t.size = t.ofAny|flags, t.ofAll&flags, t.size+int64(r.size+queuedCost+len(args)*argCost+len(keys)*keyCost)
 	}
 	s.Reply.Status("QUEUED")
 }

@@ -115,6 +115,7 @@ func declareKeyspace(t *table, s *Settings) {
 	t.section = "Keyspace and memory"
 	fixed(t, &s.Databases, "databases", "16", integer(1, maxInt32), "Databases that `SELECT` can choose from.")
 	live(t, &s.MaxMemory, "maxmemory", "0", anySize, "Memory past which keys are evicted or writes refused; 0 is no limit.")
+	fixed(t, &s.MemoryLimit, "memory-limit", "0", anySize, "All the memory that the process may have. Near it, large requests and replies are refused. With 0 it is the cgroup's limit, or else the machine's memory. Redkite's own.").notInRedis()
 	live(t, &s.MaxMemoryPolicy, "maxmemory-policy", "noeviction", choice[EvictionPolicy](evictionPolicies...), "Which keys go at the limit. The `volatile` policies take only keys with a deadline.")
 	live(t, &s.MaxMemorySamples, "maxmemory-samples", "5", integer(1, 64), "Keys compared for each eviction.")
 	live(t, &s.MaxMemoryClients, "maxmemory-clients", "0", sizeOrPercent, "Memory for all clients' buffers, past which the largest clients are closed; 0 is no limit.")

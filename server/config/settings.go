@@ -85,6 +85,7 @@ type Settings struct {
 	MaxMemory            int64
 	MaxMemoryPolicy      EvictionPolicy
 	MaxMemorySamples     int
+	MemoryLimit          int64
 	MaxMemoryClients     SizeOrPercent
 	LFULogFactor         int
 	LFUDecayTime         time.Duration

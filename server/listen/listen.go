@@ -30,6 +30,8 @@ const (
 
 // Sockets is the listening sockets of one server.
 type Sockets struct {
+	shortOfFiles sync.Once
+
 	store *config.Store
 	tls   *tls.Config
 	log   *slog.Logger
@@ -172,6 +174,7 @@ func (s *Sockets) accept(listener net.Listener, secure bool) {
 		case err != nil:
 			s.log.Debug("a client left before it was served", "error", err)
 			conn.Close()
+		case s.tooFewFiles(plain):
 		case secure:
 			s.working.Go(func() { s.shakeHands(tls.Server(plain, s.tls)) })
 		case s.store.Current().GivenTLS.Stage > admin.TLSOff && listener.Addr().Network() != "unix":

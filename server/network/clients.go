@@ -36,6 +36,7 @@ type Clients struct {
 	received, sent int64      // by connections that have ended, less what there was at the last reset
 
 	accepted, rejected, overInput, overOutput, evicted atomic.Int64
+	strange                                            atomic.Int64 // bytes held for clients that have not authenticated
 }
 
 // New returns an empty set of connections.
@@ -61,8 +62,9 @@ func (cs *Clients) Serve(stream net.Conn) {
 		stream = c.secure.NetConn()
 	}
 	c.socket = stream.(*socket.Socket)
-	c.socket.Account(cs.engine.Keyspace.AddMemory)
+	c.socket.Account(c.backlogChanged)
 	c.session = cs.engine.NewSession(c)
+	c.session.Reply.Bounded = true
 	c.session.Mailbox.SetLimit(c.admitsPosted)
 	cs.accepted.Add(1)
 	cs.mu.Lock()

@@ -38,11 +38,15 @@ type conn struct {
 	replyBuffer *[]byte
 	waiter      journal.Waiter
 	uncommitted int
-	spoke       bool      // it is known not to have opened with the diversion's greeting
+	spoke       bool // it is known not to have opened with the diversion's greeting
+	inputEnded  bool
+	earned      int64     // bytes of requests run since the backlog was last empty
+	strange     int64     // its share of what clients that have not authenticated hold
 	overSoft    time.Time // since when the unsent replies have been past the soft limit
 
 	unread, received, sent atomic.Int64
-	woken                  atomic.Bool
+	postedStep             atomic.Int64
+	woken, stalled         atomic.Bool
 	ended                  chan struct{}
 	end, located           sync.Once
 	place                  *command.LinkStatus // the part of Status that stands still
@@ -101,7 +105,7 @@ func (c *conn) serve() {
 			}
 		}
 	}
-	if errors.Is(err, errDiverted) {
+	if c.countStranger(0); errors.Is(err, errDiverted) {
 		c.divert()
 		return
 	}
@@ -131,10 +135,13 @@ func (c *conn) read() (err error) {
 	waitErr := c.socket.WhenReadable(func() bool {
 		var pacer pace.Pacer
 		for {
-			var n int
-			var drained bool
-			n, drained, err = c.tryRead(c.in.room(c.session.Expected()))
-			if err = c.took(n, drained, err); drained || err != nil {
+			room := c.in.room(c.session.Expected())
+			if len(room) == 0 {
+				err = c.refuseRequest()
+				return true
+			}
+			n, drained, readErr := c.tryRead(room)
+			if err = c.took(n, drained, readErr); drained || err != nil {
 				return err != nil
 			}
 			pacer.Step()
@@ -168,7 +175,8 @@ func (c *conn) took(n int, drained bool, readErr error) error {
 	if !c.spoke && c.greets() {
 		return errDiverted
 	}
-	if err := c.run(drained || readErr != nil); err != nil {
+	c.inputEnded = readErr != nil
+	if err := c.run(drained || c.inputEnded); err != nil {
 		return err
 	}
 	return readErr
@@ -188,9 +196,14 @@ func (c *conn) run(drained bool) error {
 		s.Reply.Bytes = *c.replyBuffer
 	}
 	for more := true; more; {
+		if s.Reply.Len() == 0 && c.stalls() {
+			c.in.rest()
+			break
+		}
 		var consumed int
 		consumed, more = s.Process(c.in.unread())
 		c.in.from += consumed
+		c.earned += int64(consumed)
 		committed := c.clients.journal.Committed(s.Need())
 		if !committed && !more && !drained && !s.Closing() && c.uncommitted < maxUncommitted {
 			return c.checkInput()
@@ -226,15 +239,26 @@ func (c *conn) send() (err error) {
 	if c.sent.Add(int64(out.Len())); c.secure == nil {
 		err = c.socket.Send(out)
 	} else {
-		for _, piece := range out.Pieces(make([][]byte, 0, 4)) {
-			if _, err = c.secure.Write(piece); err != nil {
-				break
-			}
-		}
+		err = c.encrypt(out.Pieces(make([][]byte, 0, 4)))
 		out.Reset()
 	}
 	if err != nil {
 		return err
 	}
 	return c.checkOutput()
+}
+
+// encrypt copies even pinned values into the backlog, so it minds the limits as it goes.
+func (c *conn) encrypt(pieces [][]byte) error {
+	for _, piece := range pieces {
+		for part := range slices.Chunk(piece, maxBacklog) {
+			if _, err := c.secure.Write(part); err != nil {
+				return err
+			}
+			if err := c.checkOutput(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

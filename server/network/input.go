@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"redkite.dev/redkite/server/arena"
+	"redkite.dev/redkite/server/budget"
 )
 
 const (
@@ -29,24 +30,25 @@ type input struct {
 
 func (in *input) unread() []byte { return in.buffer[in.from:in.to] }
 
-// room returns where to read into, for a request that is known to reach a size.
+// room returns where to read into, for a request that is known to reach a size. It is empty if the
+// process has no memory for that.
 func (in *input) room(expected int) []byte {
 	size := in.to - in.from
 	if size == 0 {
 		in.from, in.to = 0, 0
 	}
 	wanted := max(expected, size+minRead)
-	if free := len(in.buffer) - in.to; free < wanted-size && (free < minRead || wanted <= pooledInputSize) {
-		in.relocate(wanted)
+	if free := len(in.buffer) - in.to; free < wanted-size && (free < minRead || wanted <= pooledInputSize) && !in.relocate(wanted) {
+		return nil
 	}
 	return in.buffer[in.to:min(len(in.buffer), in.to+max(usualRead, expected-size+minRead))]
 }
 
-func (in *input) relocate(wanted int) {
+func (in *input) relocate(wanted int) bool {
 	unread, old := in.unread(), *in
 	if wanted <= len(in.buffer) && in.from >= len(unread)/2 {
 		in.from, in.to = 0, copy(in.buffer, unread)
-		return
+		return true
 	}
 	if wanted <= pooledInputSize && in.pooled == nil {
 		*in = input{pooled: inputBuffers.Get().(*[pooledInputSize]byte)}
@@ -57,11 +59,16 @@ func (in *input) relocate(wanted int) {
 		if wanted < len(unread)+usualRead {
 			size = max(size, 2*len(unread))
 		}
+		// What a request brings is usually stored, and so held twice for a moment.
+		if !budget.Fits(2 * int64(size)) {
+			return false
+		}
 		*in = input{large: arena.Alloc(size)}
 		in.buffer = in.large.Bytes(size)
 	}
 	in.to = copy(in.buffer, unread)
 	old.free()
+	return true
 }
 
 // rest gives the buffer back, unless it holds a good part of a request.

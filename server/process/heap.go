@@ -5,6 +5,8 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
+
+	"redkite.dev/redkite/server/budget"
 )
 
 const (
@@ -25,11 +27,9 @@ func trimHeapRepeatedly() {
 }
 
 func heapState() (allocated, held uint64) {
-	samples := []metrics.Sample{
-		{Name: "/gc/heap/allocs:bytes"}, {Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"},
-	}
+	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
 	metrics.Read(samples)
-	return samples[0].Value.Uint64(), samples[1].Value.Uint64() - samples[2].Value.Uint64()
+	return samples[0].Value.Uint64(), uint64(budget.Runtime())
 }
 
 func (t *heapTrimmer) step() {

@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"redkite.dev/redkite/server/budget"
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/version"
 )
@@ -83,6 +84,9 @@ func (p *Process) run(args []string, serve func(*Process) error) (err error) {
 	}
 	if err := pin(s.ServerCPUList); err != nil {
 		return fmt.Errorf("server-cpulist: %w", err)
+	}
+	if err := budget.Set(s.MemoryLimit); err != nil {
+		return fmt.Errorf("memory-limit: %w", err)
 	}
 	defer p.removePIDFile()
 	go trimHeapRepeatedly()

@@ -1,9 +1,8 @@
 package report
 
 import (
-	"runtime/metrics"
-
 	"redkite.dev/redkite/server/arena"
+	"redkite.dev/redkite/server/budget"
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/info"
 	"redkite.dev/redkite/server/keyspace"
@@ -35,10 +34,8 @@ func (r *Reporter) notePeak() int64 {
 
 // Memory measures the process. The Tx has to be exclusive.
 func (r *Reporter) Memory(tx *keyspace.Tx) Memory {
-	runtime := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
-	metrics.Read(runtime)
 	ks := tx.Keyspace()
-	m := Memory{Usage: arena.Measure(), Runtime: int64(runtime[0].Value.Uint64() - runtime[1].Value.Uint64())}
+	m := Memory{Usage: arena.Measure(), Runtime: budget.Runtime()}
 	m.Total, m.Peak, m.Journal = ks.Memory(), r.notePeak(), -ks.Journal().Start()+ks.Journal().End()
 	for _, s := range r.engine.Sessions() {
 		if s.Role == command.Replica {

@@ -3,7 +3,9 @@ package resp
 import (
 	"bytes"
 	"math"
+	"slices"
 
+	"redkite.dev/redkite/server/budget"
 	"redkite.dev/redkite/server/numeric"
 	"redkite.dev/redkite/server/words"
 )
@@ -16,6 +18,15 @@ const (
 	maxStrangerArgs = 10
 	maxStrangerBulk = 16 << 10
 )
+
+// An argument of six bytes can cost the server about argCost, as a key.
+const (
+	argCost        = 256
+	maxUnaskedArgs = 4096
+)
+
+// ErrNoRoom refuses a request that the process has no memory for.
+const ErrNoRoom Error = "OOM the request is too large for the memory that is left"
 
 // Parser cuts requests from a stream. It remembers how far it got into an incomplete one, so a request
 // that arrives in pieces costs time in proportion to its size, and no memory until it is whole.
@@ -67,6 +78,10 @@ func (p *Parser) Next(input []byte, args [][]byte) (_ [][]byte, consumed int, er
 		}
 		p.checked = end
 	}
+	if count > maxUnaskedArgs && !budget.Fits(count*argCost) {
+		return args, 0, ErrNoRoom
+	}
+	args = slices.Grow(args, int(max(count, 0)))
 	for range count {
 		var arg []byte
 		arg, start, _ = p.bulk(input, start)
@@ -79,6 +94,9 @@ func (p *Parser) Next(input []byte, args [][]byte) (_ [][]byte, consumed int, er
 // parseCommon parses a whole, well-formed request with short lengths, and gives up on anything else.
 func parseCommon(input []byte, args [][]byte) (_ [][]byte, end int) {
 	count, at := shortLength(input, 0, '*')
+	if count > maxUnaskedArgs {
+		return nil, 0
+	}
 	for ; count > 0; count-- {
 		size, start := shortLength(input, at, '$')
 		if at = start + size + 2; start == 0 || at > len(input) {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"redkite.dev/redkite/server/arena"
+	"redkite.dev/redkite/server/budget"
 	"redkite.dev/redkite/server/numeric"
 )
 
@@ -15,7 +16,29 @@ type Writer struct {
 	Output
 	RESP3 bool
 	Sink  Sink
+	// Bounded has strings left out, and Overflowed set, when the process has no memory for them.
+	Bounded, Overflowed bool
 }
+
+// grow makes room for a string, and reports whether it could.
+func (w *Writer) grow(n int) bool {
+	const unasked = 1 << 20
+	need := len(w.Bytes) + n + bulkOverhead
+	if !w.Bounded || need < unasked {
+		return true
+	}
+	for _, size := range [...]int{max(need, 2*len(w.Bytes)), max(need, len(w.Bytes)*9/8)} {
+		if !w.Overflowed && budget.Fits(int64(size)) {
+			w.Bytes = append(make([]byte, 0, size), w.Bytes...)
+			return true
+		}
+	}
+	w.Overflowed = true
+	return false
+}
+
+// bulkOverhead is room for a string's header and end, and for the few numbers that may follow it.
+const bulkOverhead = 256
 
 // OK writes the status OK.
 func (w *Writer) OK() {
@@ -95,6 +118,9 @@ func (w *Writer) Bool(b bool) {
 func (w *Writer) Bulk(text []byte) {
 	if w.Sink != nil {
 		w.Sink.Bulk(stage(w, text))
+		return
+	}
+	if cap(w.Bytes)-len(w.Bytes) < len(text)+bulkOverhead && !w.grow(len(text)) {
 		return
 	}
 	w.Bytes = append(append(AppendHeader(w.Bytes, '$', int64(len(text))), text...), '\r', '\n')

@@ -6,7 +6,6 @@
 package socket
 
 import (
-	"errors"
 	"net"
 	"os"
 	"sync"
@@ -181,9 +180,14 @@ func (s *Socket) Shutdown() {
 	_ = s.raw.Control(func(fd uintptr) { _ = syscall.Shutdown(int(fd), syscall.SHUT_RDWR) })
 }
 
-// Close gives the peer time to take the backlog, and closes the socket.
-func (s *Socket) Close() error {
-	err := s.SetWriteDeadline(time.Now().Add(closePatience))
+// AwaitSent gives the peer time to take the backlog, and past that drops it and fails later writes.
+func (s *Socket) AwaitSent() {
+	_ = s.SetWriteDeadline(time.Now().Add(closePatience)) // If the connection has ended, so has the wait.
 	s.draining.Wait()
-	return errors.Join(err, s.Conn.Close())
+}
+
+// Close closes the socket once AwaitSent returns.
+func (s *Socket) Close() error {
+	s.AwaitSent()
+	return s.Conn.Close()
 }

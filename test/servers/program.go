@@ -26,6 +26,10 @@ var (
 	Valkey = Program{"Valkey", sync.OnceValues(func() (string, error) { return Tool("valkey", "valkey-server") })}
 	// Redkite is this tree's server as a checked build, with the race detector if the caller has it.
 	Redkite = Program{"Redkite", sync.OnceValues(func() (string, error) { return Build("redkite-server") })}
+	// Shipped is this tree's server as users get it, for tests of how much memory it takes.
+	Shipped = Program{"Redkite", sync.OnceValues(func() (string, error) {
+		return build("redkite-server", "shipped", "CGO_ENABLED=0", "go", "build", "-trimpath")
+	})}
 )
 
 // Binary is the program at a path.
@@ -54,13 +58,16 @@ func Tool(tool, program string) (string, error) {
 
 // Build compiles cmd/NAME for tests and returns its path under bin/. An unchanged tree is not linked again.
 func Build(name string) (string, error) {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return build(name, "race", "go", "build", "-tags=checked", "-race")
+	}
+	return build(name, "checked", "go", "build", "-tags=checked")
+}
+
+func build(name, variant string, command ...string) (string, error) {
 	root, err := Root()
 	if err != nil {
 		return "", err
-	}
-	variant, args := "checked", []string{"build", "-buildvcs=false", "-tags=checked"}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		variant, args = "race", append(args, "-race")
 	}
 	path := filepath.Join(root, "bin", variant, name)
 	// Test packages run in parallel, and none may start a file that another is still writing.
@@ -69,7 +76,7 @@ func Build(name string) (string, error) {
 		return "", err
 	}
 	defer unlock()
-	if _, err := output(root, "go", append(args, "-o", path, "./cmd/"+name)...); err != nil {
+	if _, err := output(root, "env", append(command, "-buildvcs=false", "-o", path, "./cmd/"+name)...); err != nil {
 		return "", err
 	}
 	// `go test` reuses a result until a file that the test looked at changes.

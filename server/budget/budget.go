@@ -1,0 +1,54 @@
+// Package budget says whether the process can take more memory and live.
+//
+// maxmemory bounds the data. This is the bound on everything: the kernel kills a process that passes its
+// container's limit, so whatever one client can make large asks here first.
+package budget
+
+import (
+	"runtime/debug"
+	"runtime/metrics"
+	"sync/atomic"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"redkite.dev/redkite/server/arena"
+)
+
+// minReserve is left for the program's code, and for the small allocations that do not ask.
+const minReserve = 16 << 20
+
+var limit atomic.Int64 // 0 for none
+
+// Set gives the limit in bytes. With 0 it is that of the process's cgroup, or else the machine's memory.
+func Set(bytes int64) error {
+	if bytes == 0 {
+		found, err := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
+		if err != nil {
+			return err
+		}
+		bytes = int64(found)
+	}
+	limit.Store(bytes)
+	return nil
+}
+
+// Runtime returns what the Go runtime holds: buffers, stacks, scripts, and garbage.
+func Runtime() int64 {
+	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	metrics.Read(samples)
+	return int64(samples[0].Value.Uint64() - samples[1].Value.Uint64())
+}
+
+// Fits reports whether there is room for so many more bytes. It takes microseconds, and before it says no
+// it collects garbage.
+func Fits(bytes int64) bool {
+	total := limit.Load()
+	room := total - max(total/16, minReserve) - arena.Measure().Resident - bytes
+	if total == 0 || Runtime() <= room {
+		return true
+	}
+	if room > 0 {
+		debug.FreeOSMemory()
+	}
+	return Runtime() <= room
+}
