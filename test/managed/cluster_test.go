@@ -1,0 +1,128 @@
+package managed
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"redkite.dev/redkite/server/admin"
+	"redkite.dev/redkite/test/servers"
+)
+
+func (g *Group) move(from, to, first, last int) {
+	g.t.Helper()
+	slots := []admin.SlotRange{{First: first, Last: last}}
+	g.Await("the slots have moved", func(shown admin.Topology) bool {
+		Order(g, admin.MoveSlots, admin.Move{From: from, To: to, Slots: slots})
+		return len(shown.Moves) == 0 && slices.ContainsFunc(shown.Shards[to].Slots, func(r admin.SlotRange) bool { return r.First <= first && last <= r.Last })
+	})
+}
+
+func TestAShardThatWasRemovedBringsNoStaleKeyBack(t *testing.T) {
+	t.Parallel()
+	g := Start(t, Options{Shards: 2, Replicas: 1})
+	w, away, present := g.Write(), g.Replica(1), g.Primary(1)
+	const key, slot = "foo", 12182
+	present.Client().Must("SET", key, "stale")
+	refused(t, g.Voters[0], admin.RemoveShard, admin.ShardOrder{Shard: 1}, "still has slots")
+	refused(t, g.Voters[0], admin.AssignSlots, admin.SlotsOrder{Slots: []admin.SlotRange{{First: slot, Last: slot}}}, "belongs to")
+	refused(t, g.Voters[0], admin.AssignSlots, admin.SlotsOrder{Slots: []admin.SlotRange{{First: 2, Last: 1}}}, "not a range")
+	refused(t, g.Voters[0], admin.MoveSlots, admin.Move{To: 2}, "no shard 2")
+	g.must(away.Stop())
+	g.move(1, 0, 8192, 16383)
+	for range 2 {
+		Order(g, admin.RemoveShard, admin.ShardOrder{Shard: 1})
+	}
+	g.Members = g.Members[:1]
+	present.AwaitStanding(admin.Removed)
+	g.Primary(0).Client().Expect(":1", "DEL", key)
+
+	// The shard is made again, and one that never heard of its end is to found it.
+	Order(g, admin.AddShard, admin.AddShardOrder{Shard: 1, Settings: g.Settings(), Founder: away.Name})
+	away.Revive()
+	present.Kill()
+	present.Revive()
+	for _, p := range []*Pod{away, present} {
+		Call(p, admin.SetAside, admin.SetAsideOrder{RunID: p.AwaitStanding(admin.Removed).RunID})
+		if data := p.AwaitStanding(admin.Unassigned).Data; !data.Blank {
+			t.Errorf("it has %+v", data)
+		}
+	}
+	g.AddShard(away)
+	g.AddReplica(1, present)
+	g.Settle()
+	g.move(0, 1, 8192, 16383)
+	g.Settle()
+	g.Primary(1).Client().Expect(":0", "EXISTS", key)
+	if !bytes.Contains(away.setAside(), []byte("stale")) {
+		t.Error("the files were not kept")
+	}
+	w.Audit()
+}
+
+func TestAClusterIsRebuiltAndSurvivesRestartsWithItsSlots(t *testing.T) {
+	t.Parallel()
+	g := Start(t, Options{Shards: 2, Replicas: 1, NoDNS: true})
+	w := g.Write()
+	g.move(0, 1, 100, 199)
+	slots := func() string {
+		shards := g.Settle().Shards
+		return fmt.Sprint(shards[0].Slots, shards[1].Slots)
+	}
+	want := slots()
+	g.rebuild(3)
+	if got := slots(); got != want {
+		t.Errorf("the slots are %s after a rebuild, want %s", got, want)
+	}
+	w.Resumes()
+	g.killAll()
+	for _, p := range g.Pods() {
+		p.StartAt(NewIP())
+	}
+	for _, p := range g.Pods() {
+		g.Join(p)
+	}
+	if got := slots(); got != want {
+		t.Errorf("the slots are %s after a restart, want %s", got, want)
+	}
+	emptied := g.Primary(1)
+	emptied.LoseVolume()
+	emptied.Revive()
+	g.Settle()
+	w.Audit()
+}
+
+func TestAGroupEntersAndLeavesClusterMode(t *testing.T) {
+	t.Parallel()
+	g := Start(t, Options{})
+	w, only := g.Write(), g.Members[0][0]
+	held, sentinel := only.Client(), g.Voters[2].Connect(t)
+	clustered := g.Settings()
+	clustered.Clustered = true
+	held.Must("SET", "high", "1")
+	held.Must("MOVE", "high", "3")
+	refused(t, g.Voters[0], admin.Configure, admin.ConfigureOrder{Settings: clustered}, "database 3")
+	held.Must("SELECT", "3")
+	held.Must("DEL", "high")
+	held.Must("SELECT", "0")
+
+	Order(g, admin.Configure, admin.ConfigureOrder{Settings: clustered})
+	held.AwaitInfo("cluster_enabled", "1")
+	servers.Eventually(t, "the cluster is up", func() bool { return strings.Contains(held.Must("CLUSTER", "INFO").Text, "cluster_state:ok") })
+	if node := held.Must("CLUSTER", "SLOTS").Elems[0].Elems[2]; node.Elems[0].Text != only.Name || node.Elems[1].Text != strconv.Itoa(only.Port) {
+		t.Errorf("the slots are on %v", node)
+	}
+	sentinel.Expect("*[]", "SENTINEL", "MASTERS")
+	refused(t, only, admin.StandAlone, admin.None{}, "clustered")
+	w.Resumes()
+
+	Order(g, admin.Configure, admin.ConfigureOrder{Settings: g.Settings()})
+	held.AwaitInfo("cluster_enabled", "0")
+	g.awaitNamed(only.Name)
+	Call(only, admin.StandAlone, admin.None{})
+	held.Must("MSET", "a", "1", "b", "2")
+	w.Audit()
+}
