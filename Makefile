@@ -32,6 +32,6 @@ chaos-server:
 
 bench: ## Measure Redkite, Redis and Valkey side by side. ROWS=regexp selects rows; QUICK=1 only shows that they run.
 	$(GOBUILD) -o bin/ ./cmd/redkite-server
-	go run ./test/bench -rows '$(ROWS)' $(if $(QUICK),-quick) $(if $(RUNS),-runs $(RUNS))
+	go run ./test/bench -rows '$(ROWS)' $(if $(QUICK),-quick) $(if $(RUNS),-runs $(RUNS)) $(if $(CHART),-chart $(CHART)) $(if $(CHURN),-churn $(CHURN))
 
 include hack/kubernetes.mk

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -66,5 +67,21 @@ func TestRowsMeasureRedis(t *testing.T) {
 	_, err = s.runSuite(suite{rows: []row{speed("misses", faster, pipelined("GET none"))}})
 	if err == nil || !strings.Contains(err.Error(), "null replies") {
 		t.Errorf("got %v, want a row of misses refused", err)
+	}
+}
+
+func TestBriefRowsShareALineAndABar(t *testing.T) {
+	brief := func(name string, ours float64, peers ...[]float64) *result {
+		return measured(figure{name: name, unit: "ns", target: notSlower, family: "f", brief: true}, append([][]float64{{ours}}, peers...)...)
+	}
+	results := []*result{
+		measured(figure{name: "GET, no pipeline", target: faster}, []float64{100}, []float64{110}, []float64{120}),
+		brief("A", 100, []float64{800}, nil), brief("B", 100, []float64{50}, []float64{60}), brief("C", 100, nil, nil),
+	}
+	if got, want := report(results, false), "| f | 2.00x | A 8.00, **B 0.50**, C 100 ns |"; !strings.Contains(got, want) {
+		t.Errorf("got\n%swant the line %s", got, want)
+	}
+	if got := fmt.Sprintf("%.2v", bars(results)); got != "[{Ev 2} {GE 1.1}]" {
+		t.Errorf("the bars are %s", got)
 	}
 }

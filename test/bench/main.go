@@ -46,6 +46,7 @@ func run() error {
 	pattern := flag.String("rows", "", "measure only the rows whose SUITE/NAME matches this regular expression, in any case")
 	quick := flag.Bool("quick", false, "use 1/50 of the data and time and one run: shows that the rows work, not how fast")
 	detail := flag.Bool("detail", false, "give each row of the commands group a line of its own")
+	drawing := flag.String("chart", "", "a file to draw the headline rows in, as SVG")
 	list := flag.Bool("list", false, "print each row's SUITE/NAME")
 	flag.IntVar(&s.runs, "runs", 5, "runs of each row on each server")
 	flag.IntVar(&s.stretch, "stretch", 1, "how many times longer each load runs, for less noise or for a profile")
@@ -93,6 +94,9 @@ func run() error {
 	fmt.Printf("\nMedians of up to %d runs on %s, in %s.\n", s.runs, machine(), time.Since(start).Round(time.Second))
 	if *quick {
 		fmt.Println("This was a quick run: its figures mean nothing.")
+	}
+	if *drawing != "" {
+		failures = errors.Join(failures, os.WriteFile(*drawing, []byte(chart(bars(results))), 0o644))
 	}
 	return failures
 }
