@@ -29,6 +29,7 @@ chaos-server:
 	go test -count 1 -timeout 30m ./test/replication -run Churn -steps 500
 	go test -count 1 -timeout 30m ./server/topology -run 'TestStorms|TestOutages' -seeds 10000
 	go test -count 1 -timeout 30m -tags chaos ./test/failover -run Storms -seed $$(date +%s) -storms 20
+	go test -count 1 -timeout 30m -tags chaos ./test/cluster -run Storms -seed $$(date +%s) -storms 10
 
 bench: ## Measure Redkite, Redis and Valkey side by side. ROWS=regexp selects rows; QUICK=1 only shows that they run.
 	$(GOBUILD) -o bin/ ./cmd/redkite-server

@@ -238,16 +238,10 @@ func (rt *routes) judge(tx *keyspace.Tx, slots []int, use Use) error {
 	if len(slots) == 0 || rt.router == nil {
 		return nil
 	}
-	err := rt.refusal(tx, slots[0], use)
-	if errors.Is(err, ErrSlotUnserved) || rt.router.MixesSlots() {
-		return err
+	if slices.ContainsFunc(slots[1:], func(slot int) bool { return slot != slots[0] }) && !rt.router.MixesSlots() {
+		return ErrCrossSlot
 	}
-	for _, slot := range slots[1:] {
-		if slot != slots[0] {
-			return ErrCrossSlot
-		}
-	}
-	return err
+	return rt.refusal(tx, slots[0], use)
 }
 
 func (rt *routes) refusal(tx *keyspace.Tx, slot int, use Use) error {
@@ -304,9 +298,6 @@ func (c *Call) Owns(slot int) bool {
 // and returns why the first of them cannot be used here.
 func (c *Call) ScriptSlots(spec *Spec, args [][]byte, slots []int) ([]int, error) {
 	b, use := c.batch, c.Session.use(spec.Flags)
-	if use == Writing && c.Session.ReadsStale && c.Tx.Following() {
-		use = ReadingStale // it is refused as any replica's write is
-	}
 	b.keyArgs = spec.KeyArgs(args, b.keyArgs[:0])
 	for _, k := range b.keyArgs {
 		slots = append(slots, int(keyspace.Slot(args[k.Index])))

@@ -7,11 +7,15 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"redkite.dev/redkite/client"
 	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/test/servers"
 )
+
+// askTimeout lets a test get past a node that is frozen.
+const askTimeout = 10 * time.Second
 
 // Node is one process in cluster mode.
 type Node struct {
@@ -28,35 +32,60 @@ type Cluster struct {
 	t       testing.TB
 	program servers.Program
 	args    []string
+	place   func(*servers.Process)
 }
 
 // StartNode starts a node that knows no other and has no slots. Its cluster-node-timeout is long unless
 // args set it, so that a starved machine causes no failover.
 func StartNode(t testing.TB, program servers.Program, args ...string) *Node {
 	t.Helper()
-	p := servers.Start(t, program, slices.Concat([]string{"--cluster-enabled", "yes", "--cluster-node-timeout", "15000", "--repl-diskless-sync-delay", "0"}, args)...)
-	return &Node{p, p.Connect(t).Must("CLUSTER", "MYID").Text}
+	return (&Cluster{t: t, program: program, args: args}).startNode()
+}
+
+func (c *Cluster) startNode() *Node {
+	c.t.Helper()
+	defaults := []string{"--cluster-enabled", "yes", "--cluster-node-timeout", "15000", "--repl-diskless-sync-delay", "0"}
+	p := servers.Prepare(c.t, c.program, slices.Concat(defaults, c.args)...)
+	if c.place != nil {
+		c.place(p)
+	}
+	if err := p.Start(); err != nil {
+		c.t.Fatal(err)
+	}
+	n := &Node{Process: p}
+	c.await("the node has an id", func() bool {
+		id := n.Ask("CLUSTER", "MYID")
+		n.ID = id.Text
+		return id.Kind == client.Bulk
+	})
+	return n
 }
 
 // Start forms a cluster whose shards have even ranges of slots, and waits until it is Settled.
 // args are given to every node.
 func Start(t testing.TB, program servers.Program, shards, replicasPerShard int, args ...string) *Cluster {
 	t.Helper()
-	c := &Cluster{t: t, program: program, args: args}
+	return StartPlaced(t, program, nil, shards, replicasPerShard, args...)
+}
+
+// StartPlaced is Start with a function that may change each process before it starts.
+func StartPlaced(t testing.TB, program servers.Program, place func(*servers.Process), shards, replicasPerShard int, args ...string) *Cluster {
+	t.Helper()
+	c := &Cluster{t: t, program: program, args: args, place: place}
 	for shard := range shards {
-		n := StartNode(t, program, args...)
+		n := c.startNode()
 		first, last := EvenRange(shard, shards)
 		n.Connect(t).Must("CLUSTER", "ADDSLOTSRANGE", strconv.Itoa(first), strconv.Itoa(last))
 		c.meet(n)
 	}
 	for range shards * replicasPerShard {
-		c.meet(StartNode(t, program, args...))
+		c.meet(c.startNode())
 	}
 	c.awaitAcquaintance()
 	for i, replica := range c.Nodes[shards:] {
 		replica.Connect(t).Must("CLUSTER", "REPLICATE", c.Nodes[i%shards].ID)
 	}
-	servers.Eventually(t, "every node knows the replicas", func() bool {
+	c.await("every node knows the replicas", func() bool {
 		return !slices.ContainsFunc(c.Nodes, func(n *Node) bool {
 			return strings.Count(n.Ask("CLUSTER", "NODES").Text, "slave ") != shards*replicasPerShard
 		})
@@ -73,13 +102,13 @@ func EvenRange(shard, shards int) (first, last int) {
 func (c *Cluster) meet(n *Node) {
 	c.t.Helper()
 	if c.Nodes = append(c.Nodes, n); len(c.Nodes) > 1 {
-		c.Nodes[0].Connect(c.t).Must("CLUSTER", "MEET", "127.0.0.1", strconv.Itoa(n.Port))
+		c.Nodes[0].Connect(c.t).Must("CLUSTER", "MEET", n.Host(), strconv.Itoa(n.Port))
 	}
 }
 
 func (c *Cluster) awaitAcquaintance() {
 	c.t.Helper()
-	servers.Eventually(c.t, "every node knows every other", func() bool {
+	c.await("every node knows every other", func() bool {
 		return !slices.ContainsFunc(c.Nodes, func(n *Node) bool {
 			known := n.Ask("CLUSTER", "NODES").Text
 			return slices.ContainsFunc(c.Nodes, func(other *Node) bool { return !strings.Contains("\n"+known, "\n"+other.ID) })
@@ -90,7 +119,7 @@ func (c *Cluster) awaitAcquaintance() {
 // Add starts one more node, a primary with no slots, and waits until all know it.
 func (c *Cluster) Add() *Node {
 	c.t.Helper()
-	n := StartNode(c.t, c.program, c.args...)
+	n := c.startNode()
 	c.meet(n)
 	c.awaitAcquaintance()
 	return n
@@ -99,9 +128,20 @@ func (c *Cluster) Add() *Node {
 // Settle waits until the nodes, which all have to run, are Settled.
 func (c *Cluster) Settle() {
 	c.t.Helper()
-	if err := servers.Until("the cluster has settled", c.Settled); err != nil {
+	c.await("the cluster has settled", c.Settled)
+}
+
+func (c *Cluster) await(what string, holds func() bool) {
+	c.t.Helper()
+	if err := servers.Until(what, func() bool {
+		if holds() {
+			return true
+		}
+		time.Sleep(10 * time.Millisecond) // asking takes the cores that the servers need
+		return false
+	}); err != nil {
 		for _, n := range c.Nodes {
-			c.t.Logf("%s:\n%s%s\n%s", n.Addr, n.Ask("CLUSTER", "NODES").Text, n.Ask("INFO", "replication").Text, n.Log())
+			c.t.Logf("%s:\n%s%s\n%s", n.Addr, n.Ask("CLUSTER", "NODES").Text, n.Ask("INFO", "replication", "cluster").Text, n.Log())
 		}
 		c.t.Fatal(err)
 	}
@@ -142,7 +182,7 @@ func Fields(text string) map[string]string {
 
 // Ask runs a command on a connection of its own. If the node does not answer, the reply is the zero value.
 func (n *Node) Ask(args ...string) client.Reply {
-	conn, err := n.Dial()
+	conn, err := client.Options{Addr: n.Addr, Timeout: askTimeout}.Dial()
 	if err != nil {
 		return client.Reply{}
 	}
@@ -161,6 +201,14 @@ func (c *Cluster) Owner(slot int) *Node {
 		}
 	}
 	return nil
+}
+
+// Move has a primary take a range of slots from another, and waits until the cluster has settled on that.
+func (c *Cluster) Move(first, last int, to *Node) {
+	c.t.Helper()
+	to.Connect(c.t).Must("CLUSTER", "MIGRATION", "IMPORT", strconv.Itoa(first), strconv.Itoa(last))
+	c.await("the slots have moved", func() bool { return c.Owner(first) == to })
+	c.Settle()
 }
 
 // Node returns the node with an id, or nil.

@@ -77,7 +77,7 @@ func (h handlers) replicaOf(c *command.Call) error {
 
 func (h handlers) failover(c *command.Call) error {
 	if c.Tx.Settings.ClusterEnabled {
-		return resp.Error("ERR FAILOVER not allowed in cluster mode.")
+		return resp.Error("ERR FAILOVER not allowed in cluster mode. Use CLUSTER FAILOVER command instead.")
 	}
 	c.Reply.OK()
 	if len(c.Args) == 2 && c.Is(1, "ABORT") {

@@ -1,6 +1,7 @@
 package scriptcmd
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -113,7 +114,7 @@ func (r *run) admit(spec *command.Spec, args [][]byte) error {
 	}
 	if c.Clustered() {
 		if err := r.checkSlots(spec, args); err != nil {
-			return err
+			return cmp.Or(c.Refusal(spec.Flags&command.Write|command.Stale|command.Loading), err) // on a replica, READONLY comes first
 		}
 	}
 	// Once a script has written it is let finish, since it cannot be undone.
@@ -152,7 +153,7 @@ func (r *run) checkSlots(spec *command.Spec, args [][]byte) (err error) {
 	case oneSlot && slices.ContainsFunc(r.slots, func(other int) bool { return other != slot }):
 		return resp.Errorf("ERR Command '%s' in script attempted to access keys that don't hash to the same slot", spec.Name)
 	case errors.Is(err, command.ErrClusterDown):
-		return resp.Error("ERR Script attempted to access a key while the cluster is down")
+		return resp.Error("ERR Script attempted to execute a command while the cluster is down")
 	case errors.Is(err, command.ErrOnlyReads):
 		return resp.Error("ERR Script attempted to execute a write command while the cluster is down and readonly")
 	case err != nil:
