@@ -123,6 +123,7 @@ func TestOldPasswordsLastAcrossARestartAndThenEnd(t *testing.T) {
 	file := newAccessFile(t, access)
 	server := servers.Start(t, servers.Redkite, file.args()...)
 	old := client.Options{Addr: server.Addr, Password: "old"}
+	expectAnswers(t, asApp(server), "GET k", "$-1") // once it has loaded, nothing is tried twice
 	expectAnswers(t, old, "PING", "+PONG")
 	expectAnswers(t, client.Options{Addr: server.Addr, Password: "older"}, "PING", "no connection")
 	if stats := answer(asApp(server), "INFO stats"); !strings.Contains(stats, `old_password_logins:1\r`) {

@@ -21,6 +21,13 @@ crds:
   # The CRDs are upgraded with the chart, and stay when it is uninstalled.
   install: true
 
+# Each needs what reads it: the Prometheus Operator, or Grafana's dashboard sidecar. The labels are for their selectors.
+monitoring:
+  podMonitor: {enabled: false, labels: {}, interval: 30s}
+  # disabled names alerts to leave out.
+  alerts: {enabled: false, labels: {}, disabled: []}
+  dashboard: {enabled: false, labels: {grafana_dashboard: "1"}}
+
 # One leads and the others stand by.
 replicas: 2
 

@@ -27,8 +27,10 @@ type Engine struct {
 	Broker  pubsub.Broker
 	Info    info.Registry
 	SlowLog stats.SlowLog
-	Latency stats.LatencyMonitor
-	Errors  stats.Errors
+	// CommitWaits are the times that replies waited for the commit mark, when they had to.
+	CommitWaits stats.Waits
+	Latency     stats.LatencyMonitor
+	Errors      stats.Errors
 
 	renames      bool
 	counters     [][]stats.Command // by lane, then by command

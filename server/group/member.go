@@ -23,20 +23,21 @@ import (
 // A member drives a topology.Member from one goroutine.
 type member struct {
 	Parts
-	id      topology.ID
-	node    string // a bare cluster's id for it
-	address topology.Address
-	file    *stateFile
-	bus     *bus.Bus
-	journal *journal.Journal
-	disk    *aof.Log        // nil without appendonly
-	reader  *journal.Reader // nil with it
-	gate    *journal.Gate
-	guard   *guard
-	view    atomic.Pointer[view]
-	chart   atomic.Pointer[topology.Map]
-	acting  atomic.Uint32 // its topology.Role, once the server has taken that up
-	holds   atomic.Bool   // it has data that is the group's
+	id         topology.ID
+	node       string // a bare cluster's id for it
+	address    topology.Address
+	file       *stateFile
+	bus        *bus.Bus
+	journal    *journal.Journal
+	disk       *aof.Log        // nil without appendonly
+	reader     *journal.Reader // nil with it
+	gate       *journal.Gate
+	guard      *guard
+	view       atomic.Pointer[view]
+	chart      atomic.Pointer[topology.Map]
+	acting     atomic.Uint32 // its topology.Role, once the server has taken that up
+	promotions promotions
+	holds      atomic.Bool // it has data that is the group's
 
 	inbox                chan topology.Message
 	refusals             chan topology.ID
@@ -252,6 +253,7 @@ func (m *member) save(topologyState []byte) error {
 }
 
 func (m *member) learn(role topology.Role, shard *topology.Shard) {
+	m.promotions.note(role, shard)
 	if m.view.Store(&view{role, shard}); shard == nil {
 		return
 	}

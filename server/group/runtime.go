@@ -98,6 +98,7 @@ func New(parts Parts) (*Runtime, error) {
 	}
 	parts.Engine.Config.Watch(r.vet)
 	parts.Engine.Info.Add(info.Replication, r.report)
+	parts.Engine.Info.Add(info.Replication, r.reportHealth)
 	return r, nil
 }
 

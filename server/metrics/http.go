@@ -30,7 +30,7 @@ func Serve(engine *command.Engine, unready func() *string, log *slog.Logger) (io
 		return server, nil
 	}
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collector{engine})
+	registry.MustRegister(collector{engine, unready})
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{Timeout: patience, MaxRequestsInFlight: 4}))
 	mux.HandleFunc("GET /livez", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })

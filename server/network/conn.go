@@ -228,7 +228,7 @@ func (c *conn) run(drained bool) error {
 func (c *conn) send() (err error) {
 	out := &c.session.Reply.Output
 	if c.uncommitted > maxUncommitted || out.Len() > 0 || c.session.Outran() {
-		if !c.session.AwaitGuard(c.ended) || !c.clients.journal.Await(&c.waiter, c.session.Need(), c.ended) {
+		if !c.session.AwaitGuard(c.ended) || !c.awaitCommit() {
 			return errUndecided
 		}
 		c.uncommitted = 0

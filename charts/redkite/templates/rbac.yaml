@@ -17,8 +17,12 @@ metadata:
 {{- end }}
 {{- end }}
 
-{{- /* Whoever may view or edit a namespace may do the same with its RedisClusters. */}}
+{{- /* Whoever may view or edit a namespace may do the same with its resources of every Redkite kind, but not write their status. */}}
 {{- if not .Values.watchNamespaces }}
+{{- $resources := list }}
+{{- range $path, $_ := .Files.Glob "generated/redkite.dev_*.yaml" }}
+{{- $resources = append $resources ($path | trimPrefix "generated/redkite.dev_" | trimSuffix ".yaml") }}
+{{- end }}
 {{- range $level, $verbs := dict "view" "get, list, watch" "edit" "create, update, patch, delete, deletecollection" }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -27,6 +31,7 @@ metadata:
   name: {{ $name }}-{{ $level }}
   labels: {rbac.authorization.k8s.io/aggregate-to-{{ $level }}: "true"}
 rules:
-- {apiGroups: [redkite.dev], resources: [redisclusters], verbs: [{{ $verbs }}]}
+- {apiGroups: [redkite.dev], resources: {{ toJson $resources }}, verbs: [{{ $verbs }}]}
+- {apiGroups: [redkite.dev], resources: [redisclusters/scale], verbs: [{{ ternary "get" "update, patch" (eq $level "view") }}]}
 {{- end }}
 {{- end }}
