@@ -36,3 +36,4 @@ bench: ## Measure Redkite, Redis and Valkey side by side. ROWS=regexp selects ro
 	go run ./test/bench -rows '$(ROWS)' $(if $(QUICK),-quick) $(if $(RUNS),-runs $(RUNS)) $(if $(CHART),-chart $(CHART)) $(if $(CHURN),-churn $(CHURN))
 
 include hack/kubernetes.mk
+include hack/release.mk
