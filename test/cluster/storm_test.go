@@ -42,7 +42,7 @@ type trial struct {
 	votes   atomic.Int64
 	keys    [lists]string
 	tokens  atomic.Int64
-	moves   atomic.Int64
+	moves   int
 
 	mu        sync.Mutex
 	exchanges []storm.Exchange
@@ -99,20 +99,25 @@ func (s *trial) use(next func() []string) func(*Node, *client.Conn) {
 	}
 }
 
-// take has a node ask for some list's slot now and then, and counts those that it was seen to get.
-func (s *trial) take(_ *Node, conn *client.Conn) {
-	for asked := ""; ; time.Sleep(rand.N(time.Second)) {
-		if asked != "" {
-			if got, _ := conn.Do("CLUSTER", "SLOT-STATS", "SLOTSRANGE", asked, asked); len(got.Elems) > 0 {
-				s.moves.Add(1)
-			}
-		}
-		asked = strconv.Itoa(slotOf(rand.IntN(lists)))
-		if reply, err := conn.Do("CLUSTER", "MIGRATION", "IMPORT", asked, asked); err != nil {
+// take has a node keep asking for some list's slot.
+func take(_ *Node, conn *client.Conn) {
+	for ; ; time.Sleep(rand.N(300 * time.Millisecond)) {
+		slot := strconv.Itoa(slotOf(rand.IntN(lists)))
+		if _, err := conn.Do("CLUSTER", "MIGRATION", "IMPORT", slot, slot); err != nil {
 			return
-		} else if reply.Err() != nil {
-			asked = ""
 		}
+	}
+}
+
+// countMoves counts how often a list was served by another shard than before.
+func (s *trial) countMoves(served []storm.Exchange) {
+	servedBy := map[string]int{}
+	for _, e := range served {
+		shard := slices.IndexFunc(s.holders, func(n *Node) bool { return n.Process == e.Member }) % shards
+		if before, known := servedBy[e.Args[1]]; known && before != shard {
+			s.moves++
+		}
+		servedBy[e.Args[1]] = shard
 	}
 }
 
@@ -154,7 +159,7 @@ func (s *trial) rage(number int) (disorders []string) {
 	s.flows(deposed)
 	s.faults.Heal()
 
-	everywhere(moving, &running, s.holders, s.take)
+	everywhere(moving, &running, s.holders, take)
 	everywhere(moving, &running, []*Node{s.spare}, s.churn)
 	for range wavesByStorm {
 		if s.faults.Random.IntN(3) > 0 {
@@ -186,7 +191,8 @@ func (s *trial) rage(number int) (disorders []string) {
 		}
 	}
 	served := slices.DeleteFunc(s.exchanges, func(e storm.Exchange) bool { return !e.Succeeded() })
-	s.t.Logf("storm %d: %d operations served, and so far %d moves and %d voters replaced", number, len(served), s.moves.Load(), s.votes.Load())
+	s.countMoves(served)
+	s.t.Logf("storm %d: %d operations served, and so far %d moves and %d voters replaced", number, len(served), s.moves, s.votes.Load())
 	return disorders
 }
 
@@ -224,7 +230,7 @@ func TestStormsLeaveOneOrder(t *testing.T) {
 			t.Fatal(strings.Join(disorders, "\n"))
 		}
 	}
-	if s.moves.Load() == 0 || s.votes.Load() == 0 {
+	if s.moves == 0 || s.votes.Load() == 0 {
 		t.Error("no slot moved, or no voter was replaced")
 	}
 }
