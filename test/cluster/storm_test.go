@@ -213,7 +213,8 @@ func (s *trial) churn(_ *Node, conn *client.Conn) {
 
 // rejoin has the spare meet some node if it is alone, and reports whether it was.
 func (s *trial) rejoin() bool {
-	alone := Fields(s.spare.Ask("CLUSTER", "INFO").Text)["cluster_known_nodes"] == "1"
+	alone := Fields(s.spare.Ask("CLUSTER", "INFO").Text)["cluster_known_nodes"] == "1" ||
+		Fields(s.spare.Ask("INFO", "replication").Text)["group_role"] == "removed" // it was killed as it left
 	if n := s.holders[rand.IntN(len(s.holders))]; alone {
 		s.spare.Ask("CLUSTER", "MEET", n.Host(), strconv.Itoa(n.Port))
 	}
