@@ -393,3 +393,20 @@ func TestTheRecordFollowsAVoterToAnotherAddress(t *testing.T) {
 		}
 	}
 }
+
+func TestALearnerHearsThatItWasRemoved(t *testing.T) {
+	s := scenario(t)
+	healthy(s, safe(1))
+	learner := s.addVoter("extra", 3)
+	learner.start()
+	for len(learner.logic.Record().Peers) < 4 && s.now < time.Minute {
+		s.runNext()
+	}
+	s.cutOff(learner.id, false, 500*ms)
+	s.voters, s.unwanted = s.voters[:3], s.voters[3:]
+	if record := learner.logic.Record(); record.votes(learner.id) || !s.runUntil(recovery, func() bool {
+		return slices.ContainsFunc(learner.events, func(e Event) bool { return e.Kind == Dismissed })
+	}) {
+		t.Errorf("with %+v it heard only %+v", record.Peers, learner.events)
+	}
+}

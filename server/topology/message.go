@@ -99,7 +99,7 @@ type reign struct {
 // enlist asks the Raft leader to take the sender as a learner.
 type enlist struct{ Address Address }
 
-// dismissal tells a candidate that the record does not name it, as of an entry.
+// dismissal tells a voter that the record does not name it, as of an entry.
 type dismissal struct{ Index uint64 }
 
 type consensus struct{ Raft *raftpb.Message }

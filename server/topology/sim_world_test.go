@@ -103,13 +103,17 @@ func (w *world) runUntil(limit time.Duration, done func() bool) bool {
 		}
 		step := min(end, w.now+10*ms)
 		for len(w.queue) > 0 && w.queue[0].at <= step && w.broken == nil {
-			e := heap.Pop(&w.queue).(*event)
-			w.now = e.at
-			e.run()
+			w.runNext()
 		}
 		w.now = step
 	}
 	return false
+}
+
+func (w *world) runNext() {
+	e := heap.Pop(&w.queue).(*event)
+	w.now = e.at
+	e.run()
 }
 
 func (w *world) chance(p float64) bool { return p > 0 && w.random.Float64() < p }

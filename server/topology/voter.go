@@ -133,7 +133,8 @@ func (v *Voter) Tick(now time.Duration) VoterActions {
 		}
 		v.review(s)
 	}
-	if pinging && len(v.doubted) > 0 {
+	// A learner never stands for election, so this is how it hears that it was removed.
+	if adrift := v.leader == 0 && !v.record.votes(v.config.ID); pinging && (len(v.doubted) > 0 || adrift) {
 		v.shareDoubts()
 	}
 	v.pushChart()
@@ -162,7 +163,7 @@ func (v *Voter) Step(now time.Duration, msg Message) VoterActions {
 	case *consensus:
 		v.stepRaft(msg.From, body.Raft)
 	case *dismissal:
-		if body.Index > v.index && v.record.votes(v.config.ID) {
+		if body.Index > v.index && v.record.peer(v.config.ID) >= 0 {
 			v.out.Events = append(v.out.Events, Event{Kind: Dismissed, Group: msg.Group})
 		}
 	case *enlist:

@@ -138,6 +138,7 @@ func (v *Voter) onReport(from ID, r *report, unasked bool) {
 func (v *Voter) onDoubts(from ID, d *doubts) {
 	p := v.peers[from]
 	if p == nil {
+		v.send(from, &dismissal{v.index})
 		return
 	}
 	p.doubts, p.doubtsAt = d.Primaries, v.clock.awake

@@ -2,6 +2,7 @@
 package formation_test
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -60,6 +61,14 @@ func mustSay(t *testing.T, n *cluster.Node, want string, args ...string) {
 	if got := n.Ask(args...).String(); !strings.Contains(got, want) {
 		t.Errorf("%v gave %s, want %s", args, got, want)
 	}
+}
+
+func changePort(t *testing.T, n *cluster.Node) {
+	port, err := servers.FreePort()
+	if err != nil {
+		t.Fatal(err)
+	}
+	n.Port, n.Addr = port, "127.0.0.1:"+strconv.Itoa(port)
 }
 
 func freeze(t *testing.T, nodes ...*cluster.Node) {
@@ -150,11 +159,7 @@ func TestALoneNodeKeepsItsIDSlotsAndKeys(t *testing.T) {
 	c.Expect(`$"v"`, "GET", "k")
 
 	n.Kill()
-	port, err := servers.FreePort()
-	if err != nil {
-		t.Fatal(err)
-	}
-	n.Port, n.Addr = port, "127.0.0.1:"+strconv.Itoa(port)
+	changePort(t, n)
 	if err := n.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -371,6 +376,7 @@ func TestAClusterFailsOverAndRestarts(t *testing.T) {
 	for _, n := range c.Nodes {
 		n.Kill()
 	}
+	changePort(t, heir)
 	for _, n := range c.Nodes {
 		if err := n.Start(); err != nil {
 			t.Fatal(err)
@@ -378,4 +384,52 @@ func TestAClusterFailsOverAndRestarts(t *testing.T) {
 	}
 	c.Settle()
 	awaitValue(t, c.Owner(0), "k", "v")
+	awaitShape(t, 3, c.Nodes...)
+}
+
+func TestAForgottenPrimaryKeepsItsKeysUntilItIsReset(t *testing.T) {
+	t.Parallel()
+	c := cluster.Start(t, servers.Redkite, 2, 0)
+	stays, lost := c.Nodes[0], c.Nodes[1]
+	third := c.Add()
+	awaitShape(t, 3, c.Nodes...)
+	lost.Connect(t).Must("SET", cluster.KeyIn(16383), "v")
+	lost.Kill()
+	servers.Eventually(t, "it is forgotten", func() bool { return stays.Ask("CLUSTER", "FORGET", lost.ID).Text == "OK" })
+	awaitShape(t, 1, stays, third)
+	mustSay(t, stays, "+OK", "CLUSTER", "ADDSLOTSRANGE", "8192", "16383")
+	if err := lost.Start(); err != nil {
+		t.Fatal(err)
+	}
+	servers.Eventually(t, "it knows", func() bool { return info(lost, "group_role") == "removed" })
+	mustSay(t, stays, "CLUSTER RESET deletes them", meet(lost)...)
+	mustSay(t, lost, "-", "GET", cluster.KeyIn(16383))
+	mustSay(t, lost, "+OK", "CLUSTER", "RESET")
+	mustSay(t, lost, ":0", "DBSIZE")
+	mustSay(t, stays, "+OK", meet(lost)...)
+	awaitShape(t, 3, c.Nodes...)
+}
+
+func TestNodesMeetAndReplicateByTLS(t *testing.T) {
+	t.Parallel()
+	var nodes []*cluster.Node
+	var addresses []string
+	var authority string
+	for range 2 {
+		p := servers.Prepare(t, servers.Redkite, "--cluster-enabled", "yes", "--tls-cluster", "yes")
+		secure, err := p.EnableTLS()
+		if err != nil {
+			t.Fatal(err)
+		}
+		authority = cmp.Or(authority, filepath.Join(p.Dir, servers.CertFile))
+		p.Args = append(p.Args, "--tls-ca-cert-file", authority, "--tls-cert-file", authority, "--tls-key-file", filepath.Join(filepath.Dir(authority), "tls.key"))
+		if err := p.Start(); err != nil {
+			t.Fatal(err)
+		}
+		nodes, addresses = append(nodes, &cluster.Node{Process: p, ID: p.Connect(t).Must("CLUSTER", "MYID").Text}), append(addresses, secure.Addr)
+	}
+	host, port, _ := strings.Cut(addresses[0], ":")
+	mustSay(t, nodes[1], "+OK", "CLUSTER", "MEET", host, port)
+	mustSay(t, nodes[1], "+OK", "CLUSTER", "REPLICATE", nodes[0].ID)
+	servers.Eventually(t, "it follows by TLS", func() bool { return info(nodes[1], "master_port") == port && info(nodes[0], "group_in_sync") == "2" })
 }

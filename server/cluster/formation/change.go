@@ -90,7 +90,7 @@ var none topology.Entry
 
 // pursue gives a change's entries to the voters until it is done. Any may be lost.
 func (n *Node) pursue(ctx context.Context, next step) error {
-	return n.pursueAsKnown(ctx, func(v view) (topology.Entry, bool, error) {
+	return n.pursueAsKnown(ctx, patience, func(v view) (topology.Entry, bool, error) {
 		if !v.Whole {
 			return none, false, nil
 		}
@@ -99,8 +99,8 @@ func (n *Node) pursue(ctx context.Context, next step) error {
 }
 
 // pursueAsKnown does not wait for a voter to send the other shards.
-func (n *Node) pursueAsKnown(ctx context.Context, next step) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (n *Node) pursueAsKnown(ctx context.Context, limit time.Duration, next step) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	ticker := time.NewTicker(lookEvery)
 	defer ticker.Stop()

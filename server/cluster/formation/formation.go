@@ -10,7 +10,7 @@
 //     at the next start.
 //   - Only a lone node changes group. Two clusters never merge.
 //   - The group's secret goes only to a caller that may run REDKITE on one of its nodes.
-//   - A voter stops only when its own record does not name it, when its generation has been replaced, or when
+//   - A voter stops only when the group has removed it or never had it, when its generation has been replaced, or when
 //     its node leaves the group.
 //   - A node makes one change at a time.
 package formation
@@ -62,7 +62,6 @@ type Node struct {
 	Parts
 	file    *stateFile // nil unless the server is a bare cluster's node
 	started chan struct{}
-	wake    chan struct{}
 	turn    chan struct{} // held for a change
 	address atomic.Pointer[string]
 
@@ -84,7 +83,7 @@ type Node struct {
 func New(parts Parts) (*Node, error) {
 	n := &Node{
 		Parts: parts, started: make(chan struct{}),
-		wake: make(chan struct{}, 1), turn: make(chan struct{}, 1),
+		turn: make(chan struct{}, 1),
 	}
 	settings := n.settings()
 	file, err := openState(settings.Dir)
@@ -134,7 +133,7 @@ func (n *Node) Start(ctx context.Context) error {
 	}
 	n.ctx, n.stop = context.WithCancel(ctx)
 	n.voter = voter.New(n.ctx, voter.Config{
-		Port: n.Group.Port(), Dial: n.dial, Log: n.Log, RunID: n.RunID, Fail: n.Fail, Observer: restarts{wake: n.wake},
+		Port: n.Group.Port(), Dial: n.dial, Log: n.Log, RunID: n.RunID, Fail: n.Fail, Dismissed: n.dismissed,
 		Address: func() topology.Address { return topology.Address{Name: n.ownAddress()} },
 		Save:    func(v voter.State) error { return n.file.update(func(s *state) { s.Voter = &v }) },
 	})
@@ -260,7 +259,6 @@ func (n *Node) tend() {
 		case <-n.ctx.Done():
 			return
 		case <-ticker.C:
-		case <-n.wake:
 		}
 	}
 }

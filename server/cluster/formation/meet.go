@@ -16,6 +16,7 @@ import (
 	"redkite.dev/redkite/server/admin"
 	"redkite.dev/redkite/server/bus"
 	"redkite.dev/redkite/server/group"
+	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/resp"
 	"redkite.dev/redkite/server/topology"
 	"redkite.dev/redkite/server/voter"
@@ -105,6 +106,10 @@ func (n *Node) meetOnce(ctx context.Context, address string) error {
 // inCluster reports whether the node has company. One that was forgotten first becomes a lone node.
 func (n *Node) inCluster(ctx context.Context) (bool, error) {
 	if n.look().role == topology.Removed {
+		var keys bool
+		if n.exclusively(func(tx *keyspace.Tx) { keys = holdsKeys(tx) }); keys {
+			return false, fmt.Errorf("node %s has keys of a cluster that forgot it: CLUSTER RESET deletes them", n.nodeID())
+		}
 		return false, n.reset(ctx, false)
 	}
 	err := n.awaitSeat(ctx)
@@ -198,7 +203,8 @@ func (n *Node) admit(ctx context.Context, a application) (answer admission, err 
 }
 
 // makeRoom readies the cluster for an applicant. A lone node has only guessed its address, and now learns it.
-// The seat of a node that was reset while it was cut off makes way for it.
+// The seat of a node that was reset while it was cut off makes way for it, as does the shard of an earlier
+// attempt that it never took up.
 func (n *Node) makeRoom(ctx context.Context, a application) error {
 	member, err := n.inCluster(ctx)
 	if err != nil {
@@ -210,6 +216,11 @@ func (n *Node) makeRoom(ctx context.Context, a application) error {
 			return err
 		}
 		return n.awaitSeat(ctx)
+	}
+	for _, shard := range v.Shards {
+		if founder := shard.Seats[0]; len(shard.Seats) == 1 && founder.Name == "" && v.Down(founder.ID) && len(shard.Slots.Intersect(a.Slots)) > 0 {
+			return n.remove(ctx, shard.ID, founder.ID, true)
+		}
 	}
 	shard, seat := v.find(a.Node)
 	switch {

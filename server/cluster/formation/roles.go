@@ -112,7 +112,7 @@ func (n *Node) failOver(ctx context.Context, how force) error {
 	var rebuilt topology.Record
 	var askedAt time.Time
 	var obstacle error
-	err := n.pursueAsKnown(ctx, func(v view) (topology.Entry, bool, error) {
+	err := n.pursueAsKnown(ctx, patience+2*n.shardSettings().DownAfter, func(v view) (topology.Entry, bool, error) {
 		if how == takeover && !v.Quorate && rebuilt.Shards == nil {
 			rebuilt = v.Record
 			return none, false, n.rebuild(v)
@@ -176,9 +176,5 @@ func giveUpOnReplicas(v view, before topology.Record) (next topology.Entry, wait
 func (n *Node) rebuild(v view) error {
 	n.voter.Lock()
 	defer n.voter.Unlock()
-	record := v.Record
-	if own := n.voter.Record(); own.Group == v.Group && len(own.Shards) > 0 && !v.Whole {
-		record = own
-	}
-	return n.voter.Rebuild(n.charter(), record)
+	return n.voter.Rebuild(n.charter(), v.Record)
 }

@@ -162,19 +162,6 @@ func voterAddresses(peers []topology.Peer) (addresses []string) {
 	return addresses
 }
 
-// restarts wakes the node when its voter begins anew, as one does that has been removed.
-type restarts struct {
-	voter.Unobserved
-	wake chan struct{}
-}
-
-func (r restarts) Began() {
-	select {
-	case r.wake <- struct{}{}:
-	default:
-	}
-}
-
 func (n *Node) votesAlone() (alone bool) {
 	n.voter.Drive(func() { alone = len(n.voter.Record().Peers) == 1 })
 	return alone
@@ -218,6 +205,12 @@ func (n *Node) dropVoter() error {
 	n.Log.Info("This node is no longer one of the cluster's voters")
 	n.voter.Stop()
 	return n.file.update(func(s *state) { s.Voter = nil })
+}
+
+func (n *Node) dismissed() {
+	if err := n.dropVoter(); err != nil {
+		n.Fail(err)
+	}
 }
 
 func (n *Node) removeSurplus(record topology.Record) {
