@@ -89,7 +89,7 @@ func declareTLS(t *table, s *Settings) {
 	live(t, &s.TLSProtocols, "tls-protocols", "", text, "Versions to offer, such as `\"TLSv1.2 TLSv1.3\"`, which is what empty means.")
 	live(t, &s.TLSSessionCaching, "tls-session-caching", "yes", boolean, "Let clients resume sessions by ticket.")
 	live(t, &s.TLSReplication, "tls-replication", "no", boolean, "Connect to the primary by TLS.")
-	live(t, &s.TLSCluster, "tls-cluster", "no", boolean, "Use TLS between cluster members.")
+	live(t, &s.TLSCluster, "tls-cluster", "no", boolean, "Use TLS between a cluster's nodes, for replication too.")
 }
 
 func declareProcess(t *table, s *Settings) {
@@ -191,11 +191,11 @@ func declareCluster(t *table, s *Settings) {
 	t.section = "Cluster (no effect on a standalone server)"
 	fixed(t, &s.ClusterEnabled, "cluster-enabled", "no", boolean, "Be a node of a [cluster](cluster.md). Under the operator it shows the mode in force.")
 	fixed(t, &s.ClusterPort, "cluster-port", "0", port, "The bus port that `CLUSTER NODES` shows; 0 is the client port plus 10000. Nothing listens there: members use the client port.")
-	live(t, &s.ClusterNodeTimeout, "cluster-node-timeout", "15000", millis, "Silence after which a member is taken to have failed.")
+	live(t, &s.ClusterNodeTimeout, "cluster-node-timeout", "1000", millis, "Silence after which a member is taken to have failed, and at least 500. A shard takes its primary's. Redis's default is 15000.")
 	live(t, &s.ClusterRequireFullCoverage, "cluster-require-full-coverage", "no", boolean, "The cluster is down while any slot is not served, or no majority of voters is heard. Redis's default is `yes`.")
 	live(t, &s.ClusterAllowReadsWhenDown, "cluster-allow-reads-when-down", "no", boolean, "Serve reads while the cluster is down.")
 	live(t, &s.ClusterAllowPubSubShardWhenDown, "cluster-allow-pubsubshard-when-down", "yes", boolean, "Serve shard channels while the cluster is down.")
-	live(t, &s.ClusterReplicaNoFailover, "cluster-replica-no-failover cluster-slave-no-failover", "no", boolean, "This replica is promoted only by an order.")
+	live(t, &s.ClusterReplicaNoFailover, "cluster-replica-no-failover cluster-slave-no-failover", "no", boolean, "This node is promoted only by an order, as with `replica-priority 0`. It takes effect at the next start.")
 	live(t, &s.ClusterAnnounceIP, "cluster-announce-ip", "", announcedIP, "Address that the member gives as its own.")
 	live(t, &s.ClusterAnnounceHostname, "cluster-announce-hostname", "", hostname, "Host name that it gives.")
 	live(t, &s.ClusterAnnouncePort, "cluster-announce-port", "0", port, "Client port that it gives; 0 is the one it listens on.")

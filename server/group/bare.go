@@ -6,8 +6,10 @@ import (
 
 	"redkite.dev/redkite/server/bus"
 	"redkite.dev/redkite/server/cluster"
+	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/dial"
+	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/migration"
 	"redkite.dev/redkite/server/topology"
 )
@@ -65,8 +67,8 @@ func (r *Runtime) Readdress(address string) error {
 }
 
 // Rebind ends the server's membership, if it has one, and begins another. A primary that goes on as a founder
-// keeps its clients, and so has to be its shard's one member.
-func (r *Runtime) Rebind(place Place, address string) error {
+// keeps its clients, and so has to be its shard's one member. The client that asked for it, if any, stays to hear.
+func (r *Runtime) Rebind(place Place, address string, asker *command.Session) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.leaving {
@@ -84,7 +86,16 @@ func (r *Runtime) Rebind(place Place, address string) error {
 	<-old.ended
 	leads := old.guard.leading() && place.Founder && len(old.view.Load().others(old.id)) == 0
 	if !leads {
-		old.standBy(!old.journal.Committed(old.journal.End()))
+		old.standBy(false)
+	}
+	if !leads && !old.journal.Committed(old.journal.End()) {
+		old.exclusively(func(tx *keyspace.Tx) {
+			for _, s := range old.Engine.Sessions() {
+				if s != asker {
+					s.Kill(tx) // the next gate would let out replies that the old group never committed
+				}
+			}
+		})
 	}
 	r.parts.Cluster.Show(0, nil)
 	r.parts.mover.Show(migration.View{})

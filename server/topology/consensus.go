@@ -112,7 +112,7 @@ func (v *Voter) stepRaft(from ID, m *raftpb.Message) {
 		fromLeader = true
 	case raftpb.MsgPreVote, raftpb.MsgVote:
 		v.tickRaft() // a leader that has fallen silent since the last tick must not cost the candidate its vote
-	case raftpb.MsgAppResp, raftpb.MsgHeartbeatResp, raftpb.MsgPreVoteResp, raftpb.MsgVoteResp:
+	case raftpb.MsgAppResp, raftpb.MsgHeartbeatResp, raftpb.MsgPreVoteResp, raftpb.MsgVoteResp, raftpb.MsgTimeoutNow:
 	default:
 		return
 	}

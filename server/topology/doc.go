@@ -97,8 +97,8 @@
 //     not name it, and the survivors of the old generation go on pinging it.
 //   - A voter counts a new primary's silence from its promotion. A replica that the voters could not hear
 //     until a moment before would otherwise be replaced at once.
-//   - Nothing is proposed while the voters are changing. A leader that removes itself from a group of two
-//     could otherwise get ahead of the other, which needs its vote, and no one would lead again.
+//   - A leader does not remove itself, but hands over to one that will. In a group of two, the other might not
+//     hear that the entry was committed, and would then need the vote of a process that has stopped.
 //
 // # Limits
 //

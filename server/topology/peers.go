@@ -20,8 +20,7 @@ type peerWatch struct {
 	doubtsAt time.Duration
 }
 
-// mayPropose holds entries back while the voters are changing. A leader that is being removed must not
-// get ahead of those who stay: they may need its vote to learn that it has gone.
+// mayPropose holds entries back while the voters are changing.
 func (v *Voter) mayPropose() error {
 	if !v.leads() {
 		return ErrNotLeader
@@ -93,7 +92,21 @@ func (v *Voter) changePeer(kind raftpb.ConfChangeType, p Peer) error {
 	if _, err := v.record.withPeer(kind, p); err != nil {
 		return err
 	}
+	if kind == raftpb.ConfChangeRemoveNode && p.ID == v.config.ID {
+		return v.abdicate()
+	}
 	return v.raft.ProposeConfChange(&raftpb.ConfChange{Type: &kind, NodeId: new(uint64(p.ID)), Context: encode(&p)})
+}
+
+// abdicate leaves the leader's removal to its successor, when the order is given again.
+func (v *Voter) abdicate() error {
+	for _, p := range v.record.Peers {
+		if p.ID != v.config.ID && !p.Learner && !v.silent(p.ID) && v.caughtUp(p.ID) {
+			v.raft.TransferLeader(uint64(p.ID))
+			return nil
+		}
+	}
+	return ErrBusy
 }
 
 func (v *Voter) applyPeerChange(data []byte) error {

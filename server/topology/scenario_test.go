@@ -345,21 +345,21 @@ func TestRefusedOrders(t *testing.T) {
 	}
 }
 
-func TestALeaderThatRemovesItselfLeavesAGroupThatWorks(t *testing.T) {
+func TestALeaderThatIsRemovedLeavesAGroupThatWorks(t *testing.T) {
 	s := scenario(t)
 	s.install(2, safe(1))
 	s.mustBecomeWhole()
-	leader, shard := s.leader(), s.shards[0].record
+	leader := s.leader()
 	other := s.voters[1-slices.Index(s.voters, leader)]
-	actions, err := leader.logic.RemoveVoter(leader.clock(), leader.id)
-	if err != nil {
-		t.Fatal(err)
+	s.voters, s.unwanted = []*simVoter{other}, []*simVoter{leader}
+	for len(leader.logic.Record().Peers) == 2 && len(other.logic.Record().Peers) == 2 && s.now < time.Minute {
+		s.runNext()
 	}
-	leader.do(actions)
-	s.sever(leader.id, other.id, false, time.Second) // the other never hears that the removal was committed
-	actions, _ = leader.logic.Propose(leader.clock(), Entry{0, shard.Version, &Configure{shard.Settings}})
-	leader.do(actions)
-	if !s.runUntil(recovery, func() bool { return s.leader() == other }) {
+	// It stops as soon as anyone knows that it is out, and what it has sent is lost.
+	leader.kill()
+	other.kill()
+	other.start()
+	if !s.runUntil(recovery, func() bool { return s.leader() == other && s.votersWhole() }) {
 		t.Errorf("no leader\n%s", s.describe())
 	}
 }

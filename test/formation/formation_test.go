@@ -319,8 +319,18 @@ func TestAReplicaChangesShardFailsOverAndLeaves(t *testing.T) {
 		c.Settle()
 	}
 
+	// Under writes, a replica always has some that it does not know to be committed.
+	writer, written := second.Connect(t), make(chan struct{})
+	go func() {
+		defer close(written)
+		for err := error(nil); err == nil; {
+			_, err = writer.Do("SET", high, "high")
+		}
+	}()
 	conn = n.Connect(t)
 	conn.Must("CLUSTER", "RESET", "HARD")
+	writer.Close()
+	<-written
 	conn.Expect(":0", "DBSIZE")
 	if id := conn.Must("CLUSTER", "MYID").Text; id == n.ID || known(n) != 1 {
 		t.Errorf("after a hard reset it is %s, and knows %d nodes", id, known(n))
@@ -408,6 +418,16 @@ func TestAForgottenPrimaryKeepsItsKeysUntilItIsReset(t *testing.T) {
 	mustSay(t, lost, ":0", "DBSIZE")
 	mustSay(t, stays, "+OK", meet(lost)...)
 	awaitShape(t, 3, c.Nodes...)
+}
+
+func TestEveryNodeIsResetInTurn(t *testing.T) {
+	t.Parallel()
+	c := cluster.Start(t, servers.Redkite, 2, 1)
+	for _, n := range c.Nodes {
+		n.Connect(t).Must("CLUSTER", "RESET")
+		awaitShape(t, 1, n)
+		n.Connect(t).Must("CLUSTER", "ADDSLOTSRANGE", "0", "16383")
+	}
 }
 
 func TestNodesMeetAndReplicateByTLS(t *testing.T) {

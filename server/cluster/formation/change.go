@@ -70,7 +70,7 @@ func (n *Node) inTurn(ctx context.Context, change func(context.Context) error) e
 	select {
 	case <-n.started:
 	case <-ctx.Done():
-		return errors.New("the node is still starting")
+		return errBusy
 	}
 	select {
 	case n.turn <- struct{}{}:
@@ -81,7 +81,7 @@ func (n *Node) inTurn(ctx context.Context, change func(context.Context) error) e
 	return change(context.WithoutCancel(ctx)) // each of its steps has a limit, and none is left half done
 }
 
-var errBusy = errors.New("another change of this node is under way")
+var errBusy = errors.New("the node is starting, or another change of it is under way")
 
 // A step returns the next entry that a change needs, or done, or neither while it has to wait.
 type step func(view) (next topology.Entry, done bool, err error)
@@ -137,8 +137,8 @@ func (n *Node) awaitSeat(ctx context.Context) error {
 	})
 }
 
-// remove takes a member out of the cluster, and with the last of a shard, the shard. Slots go with it only if
-// it is down, or by its own order.
+// remove takes a member out of the cluster, and with the last of a shard, the shard. With withSlots, a primary
+// first gives up its slots. Otherwise one that has any has to be down, and leaves them to its replicas.
 func (n *Node) remove(ctx context.Context, in topology.ShardID, member topology.ID, withSlots bool) error {
 	return n.pursue(ctx, func(v view) (topology.Entry, bool, error) {
 		shard := v.Shard(in)
@@ -147,7 +147,7 @@ func (n *Node) remove(ctx context.Context, in topology.ShardID, member topology.
 			return none, true, nil
 		case len(shard.Slots) > 0 && shard.Primary == member && !withSlots && !v.Down(member):
 			return none, false, fmt.Errorf("node %s serves slots: move them, or fail it over, first", shard.Seat(member).NodeID())
-		case len(present(shard)) > 1:
+		case len(present(shard)) > 1 && (!withSlots || shard.Primary != member || len(shard.Slots) == 0):
 			return entry(shard, &topology.Retire{Member: member}), false, nil
 		case shard.Move != nil:
 			return entry(shard, &topology.AbortMove{ID: shard.Move.ID}), false, nil

@@ -66,7 +66,14 @@ func (n *Node) answer(c *command.Call, work func(context.Context) error) error {
 }
 
 func (n *Node) answerInTurn(c *command.Call, work func(context.Context) error) error {
-	return n.answer(c, func(ctx context.Context) error { return n.inTurn(ctx, work) })
+	asker := c.Session
+	return n.answer(c, func(ctx context.Context) error {
+		return n.inTurn(ctx, func(ctx context.Context) error {
+			n.asker = asker
+			defer func() { n.asker = nil }()
+			return work(ctx)
+		})
+	})
 }
 
 func (n *Node) logFailure(command string, err error) {

@@ -62,7 +62,8 @@ type Node struct {
 	Parts
 	file    *stateFile // nil unless the server is a bare cluster's node
 	started chan struct{}
-	turn    chan struct{} // held for a change
+	turn    chan struct{}    // held for a change
+	asker   *command.Session // who wants the change, if it is known; the turn guards it
 	address atomic.Pointer[string]
 
 	// These are set by Dial and Start.
@@ -184,7 +185,7 @@ func (n *Node) resume(s state) error {
 	if n.Group.MemberID() == s.Place.ID {
 		return nil
 	}
-	return n.Group.Rebind(s.Place, address)
+	return n.Group.Rebind(s.Place, address, n.asker)
 }
 
 // take moves the node to another place. The voter that it had goes on only if the group is the same.

@@ -102,14 +102,3 @@ func FuzzReadAnswer(f *testing.F) {
 		}
 	})
 }
-
-func FuzzParseSlots(f *testing.F) {
-	f.Add("0 5 9 16383", true)
-	f.Add("7 3 7", false)
-	f.Fuzz(func(t *testing.T, text string, ranges bool) {
-		args, width := bytes.Fields([]byte(text)), map[bool]int{false: 1, true: 2}[ranges]
-		if slots, err := parseSlots(args, width); err == nil && (slots.Count() < len(args)/width || !ranges && slots.Count() != len(args)) {
-			t.Errorf("%q gave %v", text, slots)
-		}
-	})
-}

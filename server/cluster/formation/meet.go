@@ -229,7 +229,7 @@ func (n *Node) makeRoom(ctx context.Context, a application) error {
 	case seat.Name != a.Address && !v.Down(seat.ID):
 		return fmt.Errorf("node %s is in the cluster already, at %s", a.Node, seat.Name)
 	}
-	return n.remove(ctx, shard.ID, seat.ID, true)
+	return n.remove(ctx, shard.ID, seat.ID, len(present(shard)) == 1)
 }
 
 // A peer is a connection to another node, as its client.

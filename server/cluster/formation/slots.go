@@ -7,7 +7,6 @@ import (
 
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/keyspace"
-	"redkite.dev/redkite/server/numeric"
 	"redkite.dev/redkite/server/resp"
 	"redkite.dev/redkite/server/topology"
 )
@@ -48,16 +47,8 @@ func (p *promises) end(done *promise) {
 	p.open = slices.DeleteFunc(p.open, func(other *promise) bool { return other == done })
 }
 
-// parseSlots reads single slots, or with a width of 2 their ranges.
-func parseSlots(args [][]byte, width int) (topology.Slots, error) {
-	numbers := make([]int, len(args))
-	for i, arg := range args {
-		slot, ok := numeric.ParseInt(arg)
-		if !ok || slot < 0 || slot >= keyspace.Slots {
-			return nil, resp.Error("ERR Invalid or out of range slot")
-		}
-		numbers[i] = int(slot)
-	}
+// gatherSlots takes single slots, or with a width of 2 their ranges.
+func gatherSlots(numbers []int, width int) (topology.Slots, error) {
 	var named [keyspace.Slots]bool
 	var ranges topology.Slots
 	for ends := range slices.Chunk(numbers, width) {
@@ -81,7 +72,14 @@ func (n *Node) slotsCommand(adds bool, width int) handler {
 		if len(c.Args)%width != 0 {
 			return resp.Errorf("ERR wrong number of arguments for '%s' command", c.Spec.Name)
 		}
-		slots, err := parseSlots(c.Args[2:], width)
+		numbers := make([]int, len(c.Args)-2)
+		for i := range numbers {
+			var err error
+			if numbers[i], err = c.Slot(i + 2); err != nil {
+				return err
+			}
+		}
+		slots, err := gatherSlots(numbers, width)
 		if err != nil {
 			return err
 		}
