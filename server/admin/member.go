@@ -81,6 +81,11 @@ type Data struct {
 	Offset     int64 `json:"offset"`
 	UsedMemory int64 `json:"usedMemory"`
 	MaxMemory  int64 `json:"maxMemory"`
+	// MoveKeys and MoveCopied are how far a primary has come with its shard's open Move, in keys.
+	MoveKeys   int64 `json:"moveKeys,omitempty"`
+	MoveCopied int64 `json:"moveCopied,omitempty"`
+	// MoveFailure is why the last move that ended here was aborted, if it was.
+	MoveFailure string `json:"moveFailure,omitempty"`
 }
 
 // Charter is what it takes to be in a group. It holds the group's secret, and is never logged or shown.

@@ -9,7 +9,8 @@
 //   - Both ends of a link have proved that they hold the group's secret, which the proof does not reveal.
 //     A message's From is the id that its link proved. Only TLS protects what follows the proof.
 //   - Send never blocks. Messages may be lost or reordered, as topology allows.
-//   - A peer is reported as refused when its address refuses a connection, closes one before the
+//   - A peer's hints and its name are dialled independently, so nothing waits on DNS or on a stale address.
+//   - A peer is reported as refused when the likeliest of those refuses a connection, closes one before the
 //     handshake ends, or is answered by another process. A link that breaks is dialled again at once.
 //
 // # Enrolment

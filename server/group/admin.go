@@ -101,6 +101,11 @@ func (r *Runtime) describe(unready *string) admin.Process {
 	count, fresh := r.counter.count()
 	data.Keys, data.Offset, data.Blank = count.keys, status.Offset, fresh && count.empty && status.Offset == 0
 	data.UsedMemory, data.MaxMemory = r.parts.Engine.Keyspace.Memory(), settings.MaxMemory
+	progress := r.Mover().Progress()
+	data.MoveKeys, data.MoveCopied = progress.Keys, progress.Copied
+	if err := r.Mover().LastFailure(); err != nil {
+		data.MoveFailure = err.Error()
+	}
 	return p
 }
 

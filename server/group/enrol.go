@@ -26,6 +26,8 @@ func (r *Runtime) Enrol(request bus.Request) (bus.Standing, error) {
 	switch place := r.place(); {
 	case settings.MemberName != "" && managed.Name(request.Reached) != settings.MemberName:
 		return bus.Standing{}, fmt.Errorf("the server at this address is %s", settings.MemberName)
+	case settings.MemberName == "" && settings.ClusterEnabled:
+		return bus.Standing{}, errors.New("the server is a node of a cluster, which sentinels do not monitor")
 	case place == admin.Removed || place == admin.Renamed:
 		return bus.Standing{}, errors.New(unreadyPlaces[place])
 	case r.leaving || r.ctx == nil && (!r.damaged || settings.MemberName == "") && !request.Recall:

@@ -341,10 +341,25 @@ func (r *Runtime) carryOut(actions topology.VoterActions) {
 	r.bus.Send(actions.Send...)
 	for _, event := range actions.Events {
 		r.dismissed = r.dismissed || event.Kind == topology.Dismissed
+		r.logHealth(event)
 		r.config.Observer.Noticed(event)
 		r.wake()
 	}
 	r.observe()
+}
+
+// logHealth is for clusters, whose members no sentinel's event tells of.
+func (r *Runtime) logHealth(event topology.Event) {
+	record := r.Record()
+	if shard := record.Shard(event.Shard); shard != nil && shard.Clustered && healthNews[event.Kind] != "" {
+		r.config.Log.Warn(healthNews[event.Kind], "shard", managed.Index(shard.ID), "member", r.book[event.Member].Name)
+	}
+}
+
+var healthNews = map[topology.EventKind]string{
+	topology.SubjectivelyDown: "A member does not answer",
+	topology.SubjectivelyUp:   "A member answers again",
+	topology.ObjectivelyDown:  "A quorum of voters finds a primary down",
 }
 
 func (r *Runtime) save() {

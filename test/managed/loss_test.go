@@ -208,6 +208,27 @@ func TestVotersAreReplacedAddedAndRemoved(t *testing.T) {
 	g.Join(g.Voters[0])
 	g.Settle()
 
+	// A voter that is restored from a backup has lost entries that it vouched for.
+	restored := g.Voters[0]
+	if g.Settle().Leader == restored.Name {
+		restored = g.Voters[1]
+	}
+	states, err = filepath.Glob(filepath.Join(restored.Dir, "redkite-voter", "master-*"))
+	g.must(err)
+	backup, err := os.ReadFile(states[0])
+	g.must(err)
+	Call(restored, admin.Switchover, admin.MemberOrder{})
+	Call(restored, admin.Switchover, admin.MemberOrder{})
+	restored.Kill()
+	g.must(os.WriteFile(states[0], backup, 0o600))
+	restored.Revive()
+	servers.Eventually(t, "it has found out, or a new leader has caught it up", func() bool {
+		shown, err := admin.Watch.Call(t.Context(), restored, admin.WatchRequest{})
+		return restored.Describe().Standing == admin.Unassigned || err == nil && shown.Leader != ""
+	})
+	g.Join(restored)
+	g.Settle()
+
 	g.Primary(0).Kill()
 	w.Audit()
 }
