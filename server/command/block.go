@@ -40,7 +40,12 @@ type block struct {
 	alarm  *time.Timer             // for Wait.RetryIn, guarded by the keys' locks
 	cancel context.CancelCauseFunc // set for Await, which has no waiter
 	done   atomic.Bool
+	answer resp.Output // of one that is dataless
 }
+
+// dataless reports whether the command runs beside a long script, and so reveals no data. Its reply waits neither
+// for the script nor for the commit mark, as all that comes through the mailbox does.
+func (b *block) dataless() bool { return b.spec.Flags&AllowBusy != 0 }
 
 // MayBlock is false inside a transaction or a script, where a blocking command answers at once.
 func (c *Call) MayBlock() bool { return c.origin == FromClient && c.Session.Role == Client }
@@ -149,7 +154,9 @@ func (s *Session) finish(b *block, reply *resp.Writer, err error) {
 		reply.Error(s.engine.countError(err))
 	}
 	b.setAlarm(0)
-	if !b.silent {
+	if !b.silent && b.dataless() {
+		b.answer.Take(&reply.Output)
+	} else if !b.silent {
 		s.Mailbox.Answer(&reply.Output)
 	}
 	reply.Reset()
@@ -234,9 +241,7 @@ func (s *Session) resume() bool {
 		return b == nil
 	}
 	access := s.engine.Keyspace.Access()
-	// A command that runs beside a long script reveals no data, so its reply waits neither for that nor for the mark.
-	dataless := b.spec.Flags&AllowBusy != 0
-	if access.Enter(); !dataless { // others read the field under the exclusive lock
+	if access.Enter(); !b.dataless() { // others read the field under the exclusive lock
 		access.AwaitIdle()
 	}
 	s.block = nil
@@ -246,10 +251,11 @@ func (s *Session) resume() bool {
 	if b.timer != nil {
 		b.timer.Stop()
 	}
-	s.Mailbox.Collect(&s.Reply.Output)
-	if s.ran |= b.spec.Flags; dataless {
+	if s.ran |= b.spec.Flags; b.dataless() {
+		s.Reply.Take(&b.answer)
 		return true
 	}
+	s.Mailbox.Collect(&s.Reply.Output)
 	if s.need = max(s.need, s.engine.Keyspace.Settle()); b.spec.Flags&Write != 0 {
 		s.LastWrite = s.need
 	}

@@ -259,6 +259,20 @@ func TestBadOrdersAreRefusedAndNoSecretIsLogged(t *testing.T) {
 	}
 }
 
+func TestDescribeIsAnsweredWhileTheCommitMarkStandsStill(t *testing.T) {
+	t.Parallel()
+	g := Start(t, Options{})
+	only := g.Members[0][0]
+	only.Client().Must("SET", "k", "v")
+	g.killAll()
+	only.Revive()
+	for range 300 { // an answer may be ready at any point of its client's turn
+		if p := only.Describe(); p.Unready == "" || p.Data.Keys != 1 || p.Data.Role != admin.Waiting {
+			t.Fatalf("it is %+v, with %+v", p, p.Data)
+		}
+	}
+}
+
 func TestDescribeIsAnsweredDuringALongScript(t *testing.T) {
 	t.Parallel()
 	g := Prepare(t, Options{})
