@@ -4,6 +4,7 @@
 #
 # Usage: cluster.sh NAME up | down | kubeconfig | load IMAGE.tar... | exec NODE COMMAND... | freeze NODE | thaw NODE
 # and, with namespaces only, partition NODE | heal NODE.
+# The NODE "control" is the control plane.
 # Each NAME is a separate cluster. None is ever written to the caller's kubeconfig.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -49,6 +50,7 @@ namespaces() {
 kind() {
   local kind
   kind=$("$here/../tool.sh" kind)/kind
+  [ "${2:-}" != control ] || set -- "$1" "redkite-$name-control-plane" "${@:3}"
   case $1 in
   up)
     mkdir -p "$K8S_STATE"

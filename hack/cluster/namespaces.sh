@@ -251,10 +251,12 @@ down() {
 }
 
 freezer() {
-  pid "node$1" >/dev/null
-  local f; f=$(cgroup freezer)/node$1/freezer.state
+  local box=node$1 f
+  [ "$1" != control ] || box=control # it goes on routing, which the kernel does
+  pid "$box" >/dev/null
+  f=$(cgroup freezer)/$box/freezer.state
   echo "$2" >"$f"
-  await "node$1 to be $2" grep -qx "$2" "$f"
+  await "$box to be $2" grep -qx "$2" "$f"
 }
 
 # Drops everything between the node and the rest, in the control box, which routes it all.
@@ -275,5 +277,5 @@ thaw:2) freezer "$2" THAWED ;;
 partition:2) partition "$2" ;;
 heal:2) inside control nft delete table inet "node$2" ;;
 exec:*) [[ $# -gt 2 && $2 =~ ^(control|node[1-9])$ ]] || die "usage: exec control|nodeN COMMAND..."; inside "${@:2}" ;;
-*) die "usage: up [NODES] | down | load IMAGE.tar | freeze N | thaw N | partition N | heal N | exec BOX COMMAND..." ;;
+*) die "usage: up [NODES] | down | load IMAGE.tar | freeze N|control | thaw N|control | partition N | heal N | exec BOX COMMAND..." ;;
 esac

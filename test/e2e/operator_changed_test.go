@@ -20,7 +20,7 @@ var _ = Describe("When the operator", Label("long", "local"), func() {
 		s := newShop("")
 		writer, process, image := s.startWriter(), s.process(), s.awaitReady().Status.Image
 		const next = "localhost/redkite-server:next"
-		onLocalCluster("exec", s.pod().Spec.NodeName, "ctr", "--namespace", "k8s.io", "images", "tag", "--force", image, next)
+		retag(image, next)
 		upgrade("serverImage=" + next)
 		DeferCleanup(upgrade, "serverImage=")
 
@@ -34,9 +34,7 @@ var _ = Describe("When the operator", Label("long", "local"), func() {
 	It("is stopped, a server serves and even comes back", func() {
 		s := newShop("")
 		writer, victim := s.startWriter(), s.pod()
-		upgrade("replicas=0")
-		DeferCleanup(upgrade, "replicas=2")
-		Eventually(cluster.Run).WithArguments("kubectl", "--namespace", "redkite-system", "get", "pods", "--output=name").Should(BeEmpty())
+		stopOperator()
 
 		s.Delete(victim)
 		kube.Await[corev1.Pod](s.Namespace, podName, HaveField("UID", Not(Equal(victim.UID))))

@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -42,6 +43,7 @@ func Tool(name string) string {
 // Cluster is a Kubernetes cluster.
 type Cluster struct {
 	Client     client.Client
+	Config     *rest.Config
 	kubeconfig string
 	tools      string
 	cache      string
@@ -59,7 +61,7 @@ func Connect(kubeconfig string) *Cluster {
 	Expect(redkitev1.AddToScheme(kinds)).To(Succeed())
 	api, err := client.New(connection, client.Options{Scheme: kinds})
 	Expect(err).NotTo(HaveOccurred())
-	return &Cluster{Client: api, kubeconfig: kubeconfig, tools: Tool("kubectl"), cache: ginkgo.GinkgoT().TempDir()}
+	return &Cluster{Client: api, Config: connection, kubeconfig: kubeconfig, tools: Tool("kubectl"), cache: ginkgo.GinkgoT().TempDir()}
 }
 
 // Command prepares a run of kubectl or helm against the cluster.

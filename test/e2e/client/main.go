@@ -1,87 +1,159 @@
 // Command client is the application in `make run` and the end-to-end specs: go-redis, in a pod,
 // connected to $REDIS_URL.
 //
-//	client [-password P] do COMMAND...   prints the reply
-//	client fill MEGABYTES                writes that much, or until it is refused
-//	client write                         writes until its input ends, then looks for every acknowledged write
-//	client idle                          keeps the pod up
+//	do COMMAND...      prints the reply
+//	fill MEGABYTES     writes that much, or until it is refused
+//	put COUNT VALUE    sets that many keys, or with an empty value deletes them
+//	count COUNT VALUE  prints how many of those keys have the value
+//	idle               keeps the pod up
+//	serve              keeps the pod up, and takes command lines over HTTP from whoever knows $TOKEN
+//
+// What these begin lasts as long as the process that serves:
+//
+//	write                  starts a writer, and prints its id
+//	progress ID            prints how many writes each of its lanes has had acknowledged
+//	finish ID              stops it, and looks for every acknowledged write
+//	open                   opens a connection that is never redialled, and prints its id
+//	send ID COMMAND...     sends on it
+//	receive ID             prints its next reply, or "closed"
+//
+// The flags, which come first, choose the kind of client.
 package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
+	"net/http"
 	"os"
 	"os/signal"
-	"strconv"
-	"strings"
 	"syscall"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 )
 
 func main() {
-	if err := run(); err != nil {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	output, err := run(ctx, os.Args[1:])
+	stop()
+	if err != nil {
 		fmt.Println(err)
 		os.Exit(1)
 	}
+	fmt.Println(output)
 }
 
-func run() error {
+// A route is how to reach the servers.
+type route struct {
+	*redis.Options
+	sentinels, master string
+	cluster           bool
+}
+
+func (r route) connect() redis.UniversalClient {
+	options := &redis.UniversalOptions{
+		Addrs: []string{r.Addr}, Username: r.Username, Password: r.Password, Protocol: r.Protocol, IsClusterMode: r.cluster,
+		DialTimeout: time.Second, ReadTimeout: r.ReadTimeout,
+		// go-redis stops dialling for a second once this many dials in a row have failed, which would hide a shorter gap.
+		PoolSize: 1000,
+	}
+	if r.sentinels != "" {
+		options.Addrs, options.MasterName, options.SentinelPassword = []string{r.sentinels}, r.master, r.Password
+	}
+	return redis.NewUniversalClient(options)
+}
+
+func run(ctx context.Context, args []string) (string, error) {
 	options, err := redis.ParseURL(os.Getenv("REDIS_URL"))
 	if err != nil {
-		return errors.New("REDIS_URL is not a redis:// URL")
+		return "", errors.New("REDIS_URL is not a redis:// URL")
 	}
-	flag.StringVar(&options.Password, "password", options.Password, "instead of the one in REDIS_URL")
-	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
-	defer stop()
-	client := redis.NewClient(options)
-	defer client.Close()
+	to := route{Options: options}
+	flags := flag.NewFlagSet("client", flag.ContinueOnError)
+	flags.StringVar(&to.Addr, "address", to.Addr, "instead of the one in REDIS_URL")
+	flags.StringVar(&to.Username, "user", to.Username, "instead of the one in REDIS_URL")
+	password := flags.String("password", "", "instead of the one in REDIS_URL")
+	flags.StringVar(&to.sentinels, "sentinels", "", "be a Sentinel client of this address")
+	flags.StringVar(&to.master, "master", "", "what to ask the sentinels for")
+	flags.BoolVar(&to.cluster, "cluster", false, "be a Cluster client")
+	flags.DurationVar(&to.ReadTimeout, "timeout", 10*time.Second, "for each reply")
+	asJSON := flags.Bool("json", false, "print a reply in RESP2's shape, as JSON")
+	if err := flags.Parse(args); err != nil {
+		return "", err
+	}
+	if *password != "" {
+		to.Password = *password
+	}
+	if *asJSON {
+		to.Protocol = 2
+	}
 
-	switch flag.Arg(0) {
-	case "do":
-		return do(ctx, client, flag.Args()[1:])
-	case "fill":
-		return fill(ctx, client, flag.Arg(1))
-	case "write":
-		return write(ctx, client)
+	switch flags.Arg(0) {
 	case "idle":
 		<-ctx.Done()
-		return nil
+		return "", nil
+	case "serve":
+		return "", serve(ctx)
+	case "write":
+		return writers.add(startWriter(to.connect())), nil
+	case "progress":
+		return writers.with(flags.Arg(1), (*writer).progress)
+	case "open":
+		return open(to)
+	case "send":
+		return connections.with(flags.Arg(1), func(c connection) (string, error) { return "", c.send(flags.Args()[2:]) })
+	case "receive":
+		return connections.with(flags.Arg(1), connection.receive)
 	}
-	return errors.New("usage: client [-password P] do COMMAND... | fill MEGABYTES | write | idle")
+
+	client := to.connect()
+	defer client.Close()
+	switch flags.Arg(0) {
+	case "do":
+		return do(ctx, client, flags.Args()[1:], *asJSON)
+	case "fill":
+		return "", fill(ctx, client, flags.Arg(1))
+	case "put":
+		return "", put(ctx, client, flags.Arg(1), flags.Arg(2))
+	case "count":
+		return count(ctx, client, flags.Arg(1), flags.Arg(2))
+	case "finish":
+		return writers.with(flags.Arg(1), func(w *writer) (string, error) { return w.finish(ctx, client) })
+	}
+	return "", errors.New("usage: client [FLAGS] do COMMAND... | fill MEGABYTES | put COUNT VALUE | count COUNT VALUE | idle | serve")
 }
 
-func do(ctx context.Context, client *redis.Client, words []string) error {
+// serve spares the specs a `kubectl exec` for each command, and lets a writer outlive the API server.
+func serve(ctx context.Context) error {
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /"+os.Getenv("TOKEN"), func(response http.ResponseWriter, request *http.Request) {
+		output, err := run(request.Context(), request.URL.Query()["arg"])
+		if err != nil {
+			output = err.Error()
+		}
+		response.Header().Set("Content-Type", "text/plain")
+		fmt.Fprint(response, output)
+	})
+	server := &http.Server{Addr: ":8080", Handler: mux, ReadHeaderTimeout: time.Minute}
+	context.AfterFunc(ctx, func() { server.Close() })
+	return server.ListenAndServe()
+}
+
+func do(ctx context.Context, client redis.UniversalClient, words []string, asJSON bool) (string, error) {
 	args := make([]any, len(words))
 	for i, word := range words {
 		args[i] = word
 	}
 	reply, err := client.Do(ctx, args...).Result()
 	if err != nil && !errors.Is(err, redis.Nil) {
-		return err
+		return "", err
 	}
-	fmt.Println(reply)
-	return nil
-}
-
-func fill(ctx context.Context, client *redis.Client, amount string) error {
-	megabytes, err := strconv.Atoi(amount)
-	if err != nil {
-		return err
+	if asJSON {
+		text, err := json.Marshal(reply)
+		return string(text), err
 	}
-	const perMegabyte = 1024
-	value := strings.Repeat("x", 1<<20/perMegabyte)
-	for megabyte := range megabytes {
-		pipeline := client.Pipeline()
-		for i := range perMegabyte {
-			pipeline.Set(ctx, fmt.Sprintf("fill:%d:%d", megabyte, i), value, 0)
-		}
-		if _, err := pipeline.Exec(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
+	return fmt.Sprint(reply), nil
 }
