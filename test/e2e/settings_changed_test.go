@@ -37,3 +37,15 @@ var _ = It("When settings change, the server agrees before Ready, and restarts o
 	Expect([]string{s.setting("databases"), s.setting("notify-keyspace-events")}).To(Equal([]string{"4", "gxE"}))
 	writer.expectNothingLost()
 })
+
+var _ = inGroupModes(scenario{
+	text: "when the spec was just edited, it reads as Ready only once every member agrees", labels: long,
+	body: func(s shop, _ writers) {
+		for _, edit := range [][2]string{{"config: {timeout: 300}", "300"}, {"", "0"}} {
+			s.change(groupSpec(s.mode(), edit[0]))
+			for _, member := range s.members() {
+				Expect(s.ask(member, "CONFIG", "GET", "timeout")).To(Equal("map[timeout:" + edit[1] + "]"))
+			}
+		}
+	},
+})
