@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"sync"
 	"testing"
+	"time"
 
 	"redkite.dev/redkite/server/admin"
 	"redkite.dev/redkite/server/topology"
@@ -28,7 +29,9 @@ type Options struct {
 	// Replicas is the number in each shard.
 	Replicas   int
 	Durability admin.Durability
-	Ephemeral  bool
+	// DownAfter is by default so long that a loaded machine fails nothing over. A killed process is still noticed at once.
+	DownAfter time.Duration
+	Ephemeral bool
 	// NoDNS gives pods names that never resolve. Go's resolver asks no server about them.
 	NoDNS bool
 	// Password is the application's.
@@ -192,7 +195,7 @@ func (g *Group) Join(p *Pod) {
 
 // Settings returns those of the group's shards.
 func (g *Group) Settings() admin.Settings {
-	return admin.Settings{MasterName: MasterName, Durability: cmp.Or(g.Durability, admin.Safe), DownAfter: topology.DefaultDownAfter, Clustered: g.Shards > 0}
+	return admin.Settings{MasterName: MasterName, Durability: cmp.Or(g.Durability, admin.Safe), DownAfter: cmp.Or(g.DownAfter, servers.Patience), Clustered: g.Shards > 0}
 }
 
 // AddShard makes the next shard, with no slots, and returns its index.

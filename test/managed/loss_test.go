@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"redkite.dev/redkite/server/admin"
 	"redkite.dev/redkite/test/servers"
@@ -67,7 +68,7 @@ func TestEveryPodReturnsAtAnotherAddressWithNoDNS(t *testing.T) {
 
 func TestEverythingStopsAndResumesWithNoOperator(t *testing.T) {
 	t.Parallel()
-	g := Start(t, Options{Replicas: 1})
+	g := Start(t, Options{Replicas: 1, DownAfter: time.Second}) // twice that is how long a member tries to hand over
 	w := g.Write()
 	for _, p := range g.Pods() {
 		g.must(p.Signal(syscall.SIGTERM))
@@ -167,7 +168,9 @@ func TestAShardThatLostItsVolumesOpensOnlyByOrder(t *testing.T) {
 	only := g.Members[0][0]
 	only.LoseVolume()
 	only.Revive()
-	g.Await("the shard is down", func(shown admin.Topology) bool { return shown.Shards[0].Primary == "" && len(shown.Shards[0].Awaited) == 0 })
+	g.Await("the shard is down", func(shown admin.Topology) bool {
+		return shown.Shards[0].Primary == "" && len(shown.Shards[0].Awaited) == 0
+	})
 	wantError(t, only.Client(), "READONLY", "SET", "k", "v")
 	Order(g, admin.Promote, admin.MemberOrder{Member: only.Name})
 	if cause := g.Settle().Shards[0].Cause; cause != admin.Forced {

@@ -1,6 +1,7 @@
 package managed
 
 import (
+	"bytes"
 	"encoding/base64"
 	"fmt"
 	"net"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"redkite.dev/redkite/client"
 	"redkite.dev/redkite/server/admin"
@@ -92,7 +94,12 @@ func TestClientsFollowEveryKindOfFailover(t *testing.T) {
 	w.Resumes()
 
 	g.must(third.Signal(syscall.SIGSTOP))
-	fourth := g.awaitOtherPrimary(third, admin.Failure)
+	impatient := g.Settings()
+	impatient.DownAfter = time.Second
+	Order(g, admin.Configure, admin.ConfigureOrder{Settings: impatient})
+	g.awaitOtherPrimary(third, admin.Failure)
+	Order(g, admin.Configure, admin.ConfigureOrder{Settings: g.Settings()})
+	fourth := g.Primary(0)
 	g.awaitNamed(fourth.Name)
 	g.must(third.Signal(syscall.SIGCONT))
 	g.Settle()
@@ -194,6 +201,38 @@ func TestStandaloneBecomesAGroupAndStandsAloneAgain(t *testing.T) {
 			founder.Kill()
 			w.Audit()
 		})
+	}
+}
+
+func TestVolumesThatRecordNoRoleKeepTheirData(t *testing.T) {
+	t.Parallel()
+	g := Prepare(t, Options{})
+	withData := func(value string) *Pod {
+		p := g.NewMember("--await-role", "no")
+		p.Client().Must("SET", "k", value)
+		g.must(p.Stop())
+		p.args = append(p.args, "--await-role", "yes")
+		p.Revive()
+		if process := p.Describe(); process.Standing != admin.Unassigned || process.Data.Blank || process.Data.Keys != 1 {
+			t.Errorf("it is %+v, with %+v", process, process.Data)
+		}
+		return p
+	}
+	alone, founder, replica := withData("alone"), withData("the founder's"), withData("the replica's")
+	Call(alone, admin.StandAlone, admin.None{})
+	alone.Client().Expect(`$"alone"`, "GETDEL", "k")
+
+	g.Found()
+	g.AddShard(founder)
+	pid := replica.Pid()
+	g.AddReplica(0, replica)
+	g.Settle()
+	founder.Kill()
+	servers.Eventually(t, "the replica leads", func() bool { return replica.Describe().Data.Role == admin.Primary })
+	c := replica.Client()
+	c.Expect(`$"the founder's"`, "GET", "k")
+	if c.AwaitInfo("process_id", strconv.Itoa(pid)); !bytes.Contains(replica.setAside(), []byte("the replica's")) {
+		t.Error("the replica's files were not kept")
 	}
 }
 
