@@ -1,4 +1,4 @@
-# A cache: nothing on disk, so a restart empties it.
+# A cache: nothing on disk, so a restart empties it, and when it is full the least used keys go.
 apiVersion: redkite.dev/v1
 kind: RedisCluster
 metadata:
@@ -8,4 +8,5 @@ spec:
   resources:
     limits: {memory: 512Mi}
   config:
+    maxmemory-policy: allkeys-lfu
     timeout: 300
