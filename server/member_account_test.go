@@ -1,6 +1,8 @@
 package server
 
 import (
+	"errors"
+	"io"
 	"net"
 	"path/filepath"
 	"strings"
@@ -68,4 +70,20 @@ func TestManagedSentinelAnswersOnlyDiscovery(t *testing.T) {
 	closed := start("--sentinel-require-auth", "yes")
 	expectAnswers(t, client.Options{Addr: closed.Addr}, "SENTINEL MASTERS", "-NOAUTH")
 	expectAnswers(t, asApp(closed), "SENTINEL MASTERS", "*[]")
+}
+
+func TestApplicationsCannotCrowdOutTheOperator(t *testing.T) {
+	t.Parallel()
+	server := servers.Start(t, servers.Redkite, append(passwordFiles(t, t.TempDir()), "--maxclients", "1")...)
+	servers.Eventually(t, "an application has the one place", func() bool {
+		reply, err := server.Connect(t).Do("AUTH", "app")
+		return err == nil && reply.Err() == nil
+	})
+	if got := answer(asApp(server), "PING"); !strings.Contains(got, "max number of clients") {
+		t.Errorf("a second application is told %s", got)
+	}
+	expectAnswers(t, asOperator(server), "PING", "+PONG")
+	if _, err := server.Connect(t).Receive(); !errors.Is(err, io.EOF) {
+		t.Errorf("a silent connection past the limit ends with %v", err)
+	}
 }

@@ -77,6 +77,7 @@ type Session struct {
 	DB            int
 	User          *acl.User
 	Authenticated bool
+	Spare         atomic.Bool // it came past maxclients, and may log in only as the operator or a member
 	Name          string
 	LibName       string
 	LibVersion    string
@@ -162,12 +163,18 @@ func (e *Engine) newSession(link Link) *Session {
 
 func (s *Session) logOut() {
 	s.User = s.engine.Users.Default()
-	s.Authenticated = s.User.Open()
+	s.Authenticated = s.User.Open() && !s.Spare.Load()
+}
+
+// MakeSpare sets Spare on a new session.
+func (s *Session) MakeSpare() {
+	s.Spare.Store(true)
+	s.logOut()
 }
 
 // NeedsAuth reports whether the client has to authenticate before it may do anything else.
 func (s *Session) NeedsAuth() bool {
-	return !s.Authenticated && !s.engine.Users.Default().Open()
+	return !s.Authenticated && (s.Spare.Load() || !s.engine.Users.Default().Open())
 }
 
 // Sessions returns the clients in the order in which they connected.

@@ -57,6 +57,7 @@ func (cs *Clients) Serve(stream net.Conn) {
 		stream.Close()
 		return
 	}
+	spare := cs.engine.Connected() >= cs.engine.Config.Current().MaxClients
 	c := &conn{clients: cs, ended: make(chan struct{})}
 	if c.secure, _ = stream.(*tls.Conn); c.secure != nil {
 		stream = c.secure.NetConn()
@@ -71,7 +72,11 @@ func (cs *Clients) Serve(stream net.Conn) {
 	cs.open[c] = struct{}{}
 	cs.mu.Unlock()
 	go func() {
-		cs.logInByCertificate(c)
+		if spare {
+			cs.holdAsSpare(c)
+		} else {
+			cs.logInByCertificate(c)
+		}
 		c.serve()
 		cs.mu.Lock()
 		defer cs.mu.Unlock()
@@ -85,7 +90,7 @@ func (cs *Clients) Serve(stream net.Conn) {
 func (cs *Clients) refusal(stream net.Conn) string {
 	settings := cs.engine.Config.Current()
 	switch {
-	case cs.engine.Connected() >= settings.MaxClients:
+	case cs.engine.Connected() >= connectionLimit(settings):
 		return "-ERR max number of clients reached\r\n"
 	case settings.ProtectedMode && cs.engine.Users.Default().NoPassword() && !listen.IsLocal(stream):
 		return "-DENIED Redis is running in protected mode because protected mode is enabled and no password is set for the default user. " +

@@ -39,6 +39,11 @@ func logIn(c *command.Call, name string, password []byte) error {
 		c.Engine().ACLLog.Add(denial, acl.TopLevel, c.Session.Describe(), c.Tx.Settings.ACLLogMaxLen)
 		return resp.Error("WRONGPASS invalid username-password pair or user is disabled.")
 	}
+	if c.Session.Spare.Load() && !user.Internal() {
+		c.Session.CloseAfterReply()
+		return resp.Error("ERR max number of clients reached")
+	}
+	c.Session.Spare.Store(false)
 	c.Session.User, c.Session.Authenticated = user, true
 	return nil
 }
