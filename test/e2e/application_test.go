@@ -28,6 +28,8 @@ import (
 type application struct {
 	pod   *corev1.Pod
 	token string
+	// flags come before those of every command line.
+	flags []string
 	// fromNode reaches it without the API server.
 	fromNode bool
 }
@@ -46,7 +48,7 @@ func (s shop) startApplication() {
 
 // run runs a command line of ./client, and returns its output or its error.
 func (a *application) run(args ...string) string {
-	request := a.token + "?" + url.Values{"arg": args}.Encode()
+	request := a.token + "?" + url.Values{"arg": slices.Concat(a.flags, args)}.Encode()
 	if a.fromNode {
 		response := onLocalCluster("exec", a.pod.Spec.NodeName, "bash", "-ec",
 			`exec 3<>/dev/tcp/$0/8080; printf 'POST /%s HTTP/1.0\r\nContent-Length: 0\r\n\r\n' "$1" >&3; cat <&3`, a.pod.Status.PodIP, request)

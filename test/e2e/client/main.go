@@ -22,11 +22,15 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
+	"net"
 	"net/http"
+	"net/netip"
 	"os"
 	"os/signal"
 	"syscall"
@@ -56,7 +60,7 @@ type route struct {
 func (r route) connect() redis.UniversalClient {
 	options := &redis.UniversalOptions{
 		Addrs: []string{r.Addr}, Username: r.Username, Password: r.Password, Protocol: r.Protocol, IsClusterMode: r.cluster,
-		DialTimeout: time.Second, ReadTimeout: r.ReadTimeout,
+		DialTimeout: time.Second, ReadTimeout: r.ReadTimeout, TLSConfig: r.TLSConfig,
 		// go-redis stops dialling for a second once this many dials in a row have failed, which would hide a shorter gap.
 		PoolSize: 1000,
 	}
@@ -72,6 +76,7 @@ func run(ctx context.Context, args []string) (string, error) {
 		return "", errors.New("REDIS_URL is not a redis:// URL")
 	}
 	to := route{Options: options}
+	service, _, _ := net.SplitHostPort(to.Addr)
 	flags := flag.NewFlagSet("client", flag.ContinueOnError)
 	flags.StringVar(&to.Addr, "address", to.Addr, "instead of the one in REDIS_URL")
 	flags.StringVar(&to.Username, "user", to.Username, "instead of the one in REDIS_URL")
@@ -80,12 +85,21 @@ func run(ctx context.Context, args []string) (string, error) {
 	flags.StringVar(&to.master, "master", "", "what to ask the sentinels for")
 	flags.BoolVar(&to.cluster, "cluster", false, "be a Cluster client")
 	flags.DurationVar(&to.ReadTimeout, "timeout", 10*time.Second, "for each reply")
+	authorities := flags.String("authorities", "", "use TLS, and trust the certificates in this PEM")
 	asJSON := flags.Bool("json", false, "print a reply in RESP2's shape, as JSON")
 	if err := flags.Parse(args); err != nil {
 		return "", err
 	}
 	if *password != "" {
 		to.Password = *password
+	}
+	if to.TLSConfig = nil; *authorities != "" {
+		to.TLSConfig = &tls.Config{RootCAs: x509.NewCertPool()}
+		to.TLSConfig.RootCAs.AppendCertsFromPEM([]byte(*authorities))
+		// No certificate has a pod's address. Any other host is checked by its own name.
+		if _, err := netip.ParseAddrPort(to.Addr); err == nil {
+			to.TLSConfig.ServerName = service
+		}
 	}
 	if *asJSON {
 		to.Protocol = 2

@@ -35,7 +35,7 @@ func (s *sessions[T]) with(id string, act func(T) (string, error)) (string, erro
 type connection struct{ *client.Conn }
 
 func open(to route) (string, error) {
-	conn, err := client.Options{Addr: to.Addr, User: to.Username, Password: to.Password, Timeout: to.ReadTimeout}.Dial()
+	conn, err := client.Options{Addr: to.Addr, TLS: to.TLSConfig, User: to.Username, Password: to.Password, Timeout: to.ReadTimeout}.Dial()
 	if err != nil {
 		return "", err
 	}
