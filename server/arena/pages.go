@@ -100,14 +100,23 @@ func (p *pageHeap) alloc(pages uint32, state spanState) uint32 {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	first := p.dirty.take(pages, p.end)
-	p.idle = min(p.idle, p.dirty.pages)
-	for first == 0 {
-		if first = p.clean.take(pages, p.end); first == 0 {
-			p.grow(pages)
-		} else {
-			p.countClean(first, pages, -1)
-		}
+	if p.idle = min(p.idle, p.dirty.pages); first == 0 {
+		return p.takeClean(pages, state)
 	}
+	return p.use(first, pages, state)
+}
+
+func (p *pageHeap) takeClean(pages uint32, state spanState) uint32 {
+	for {
+		if first := p.clean.take(pages, p.end); first != 0 {
+			p.countClean(first, pages, -1)
+			return p.use(first, pages, state)
+		}
+		p.grow(pages)
+	}
+}
+
+func (p *pageHeap) use(first, pages uint32, state spanState) uint32 {
 	spans[first].state = state
 	p.inUse += int(pages)
 	return first

@@ -43,7 +43,6 @@ type Export struct {
 	cursor    uint64
 	walking   bool
 	settled   map[string]struct{}
-	keys      int64
 
 	found   selection
 	batch   []Named
@@ -86,22 +85,23 @@ func (x *Export) born(tx *Tx, k *Key) {
 
 func (x *Export) preserve(tx *Tx, k *Key, e Entry) {
 	x.settled[string(k.Name)] = struct{}{}
-	if x.keys++; e.isLarge() {
+	if e.isLarge() {
 		x.frozen.add(tx.freeze(x.db, x.partition, k.Name, e, x.large))
 		return
 	}
 	x.copies.add(0, func(dst []byte) []byte { return x.encode(dst, []Named{{k.Name, e}}) })
 }
 
-// Copy emits one partition's keys with no lock held, and counts them. They are as of the point in the
-// journal that at is given, under the exclusive lock.
-func (x *Export) Copy(partition int, at func(point int64), emit func(records []byte) error) (keys int64, err error) {
+// Copy emits one partition's keys with no lock held. First it tells at, under the exclusive lock, how many
+// they are and the point in the journal that they are as of.
+func (x *Export) Copy(partition int, at func(point, keys int64), emit func(records []byte) error) (err error) {
 	var more bool
 	x.ks.Access().Exclusively(func(tx *Tx) {
-		more = x.db.counts[partition].occupied&x.slots[partition] != 0
-		x.partition, x.cursor, x.walking, x.keys = partition, 0, more, 0
+		keys := x.db.counts[partition].within(x.slots[partition])
+		more = keys > 0
+		x.partition, x.cursor, x.walking = partition, 0, more
 		x.settled = map[string]struct{}{}
-		if at(x.ks.journal.End()); tx.db != x.db {
+		if at(x.ks.journal.End(), keys); tx.db != x.db {
 			err = ErrFlushed
 		}
 	})
@@ -113,7 +113,7 @@ func (x *Export) Copy(partition int, at func(point int64), emit func(records []b
 				return
 			}
 			x.step(tx)
-			more, keys = x.walking, x.keys
+			more = x.walking
 		})
 		if err == nil && len(x.records) > 0 {
 			err = emit(x.records)
@@ -129,7 +129,7 @@ func (x *Export) Copy(partition int, at func(point int64), emit func(records []b
 			err = c.drain(emitRun)
 		}
 	}
-	return keys, err
+	return err
 }
 
 // step encodes a segment's keys, or as many as make a run.
@@ -165,7 +165,7 @@ func (x *Export) step(tx *Tx) {
 			break
 		}
 	}
-	if x.keys += int64(len(x.batch)); !cut {
+	if !cut {
 		x.cursor, x.walking = next, next != 0
 		return
 	}

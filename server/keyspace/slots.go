@@ -128,6 +128,11 @@ func (tx *Tx) KeysInSlot(slot int, count int64, visit func(name []byte)) {
 	})
 }
 
+// Expect makes room in database 0 for more keys in a partition. The caller holds no lock.
+func (ks *Keyspace) Expect(partition, keys int) {
+	ks.inPartition(0, partition, func(tx *Tx) { tx.db.shard(partition).Expect(keys) })
+}
+
 // A selection is the keys of some slots that one step through a shard came across, by slot.
 type selection [slotsPerPartition][]table.Slot
 

@@ -191,8 +191,8 @@ func TestAnExportIsExactAtItsPointUnderWritersAndASnapshot(t *testing.T) {
 	}
 	var out strings.Builder
 	runs := 0
-	point := int64(-1)
-	count, err := x.Copy(name(0)[0].Partition(), func(at int64) { point = at }, func(records []byte) error {
+	var point, count int64
+	err := x.Copy(name(0)[0].Partition(), func(at, keys int64) { point, count = at, keys }, func(records []byte) error {
 		out.Write(records)
 		for range 20_000 * max(0, min(1, 12-runs)) {
 			write(min(runs*20, 97))
@@ -227,7 +227,7 @@ func TestAnExportEndsWhenItsDatabaseIsFlushed(t *testing.T) {
 	x := beginExport(t, ks, slotRange(0, 0))
 	defer x.Close()
 	ks.Access().Exclusively(func(tx *Tx) { tx.Flush(0).Free() })
-	if _, err := x.Copy(0, func(int64) {}, nil); !errors.Is(err, ErrFlushed) {
+	if err := x.Copy(0, func(_, _ int64) {}, nil); !errors.Is(err, ErrFlushed) {
 		t.Errorf("got %v", err)
 	}
 }

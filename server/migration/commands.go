@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"redkite.dev/redkite/server/cluster"
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/resp"
 	"redkite.dev/redkite/server/topology"
@@ -37,7 +38,7 @@ func (v View) node(c *command.Call, arg int, unknown string) (*topology.Shard, e
 	return nil, resp.Errorf("ERR %s %s", unknown, command.Excerpt(c.Args[arg], 128))
 }
 
-// await replies OK once work, which waits for the voters, is done.
+// await runs work that waits for the voters, and replies OK unless that has written a reply.
 func await(c *command.Call, work func(context.Context, *resp.Writer) error) error {
 	if !c.MayBlock() {
 		return resp.Error("ERR slots cannot change hands inside a transaction")
@@ -98,9 +99,9 @@ func (m *Mover) give(c *command.Call, v View, slot int, unknown string) error {
 		return err
 	}
 	switch from := v.Map.Owner(slot); {
-	case from == nil:
-		return await(c, func(ctx context.Context, _ *resp.Writer) error { return m.assign(ctx, to.ID, slot) })
-	case from.ID != to.ID && (from.ID == v.Own.ID || to.ID == v.Own.ID):
+	case from == nil && to.ID == v.Own.ID:
+		return await(c, func(ctx context.Context, _ *resp.Writer) error { return m.assign(ctx, slot) })
+	case from != nil && from.ID != to.ID && (from.ID == v.Own.ID || to.ID == v.Own.ID):
 		return await(c, func(ctx context.Context, _ *resp.Writer) error { return m.moveSlot(ctx, from.ID, to.ID, slot) })
 	}
 	c.Reply.OK()
@@ -168,36 +169,11 @@ func (t *task) describe(reply *resp.Writer) {
 	reply.IntField("write_pause_ms", time.Duration(t.held.Load()).Milliseconds())
 }
 
-func rangeArgs(c *command.Call, from int) (slots topology.Slots, err error) {
-	if (len(c.Args)-from)%2 != 0 {
-		return nil, command.WrongArity(c.Spec.Name)
-	}
-	var ranges []topology.SlotRange
-	var seen [topology.SlotCount]bool
-	for arg := from; arg < len(c.Args); arg += 2 {
-		var r topology.SlotRange
-		if r.First, err = c.Slot(arg); err == nil {
-			r.Last, err = c.Slot(arg+1)
-		}
-		if err != nil {
-			return nil, err
-		}
-		if r.First > r.Last {
-			return nil, resp.Errorf("ERR start slot number %d is greater than end slot number %d", r.First, r.Last)
-		}
-		for slot := r.First; slot <= r.Last; slot++ {
-			if seen[slot] {
-				return nil, resp.Errorf("ERR Slot %d specified multiple times", slot)
-			}
-			seen[slot] = true
-		}
-		ranges = append(ranges, r)
-	}
-	return topology.NewSlots(ranges...)
-}
-
 func (m *Mover) importSlots(c *command.Call) error {
-	slots, err := rangeArgs(c, 3)
+	if len(c.Args)%2 == 0 {
+		return command.WrongArity(c.Spec.Name)
+	}
+	slots, err := cluster.ParseSlots(c.Args[3:], 2)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/keyspace"
+	"redkite.dev/redkite/server/topology"
 )
 
 const (
@@ -14,32 +15,37 @@ const (
 	pausePoll = 5 * time.Millisecond
 	// maxLead is how far they run past the commit mark. Clients' writes are synced and replicated behind them.
 	maxLead = 4 << 20
+	// No one waits for keys to be dropped, so that takes a third of a core at most.
+	dropFor, restFor = 5 * time.Millisecond, 10 * time.Millisecond
 )
 
-var (
-	errNotNow  = errors.New("writes are held")
-	errRevoked = errors.New("the slots are no longer to be dropped")
-)
+var errRevoked = errors.New("the slots are no longer to be dropped")
 
-// mayWrite returns errNotNow unless the server may add to its journal.
-func (m *Mover) mayWrite(tx *keyspace.Tx) error {
-	if paused, _ := m.engine.Paused(); paused || tx.Following() || m.engine.Refused(command.LogFailed) != nil {
-		return errNotNow
-	}
-	return nil
+// mayWrite reports whether the server may add to its journal.
+func (m *Mover) mayWrite(tx *keyspace.Tx) bool {
+	paused, _ := m.engine.Paused()
+	return !paused && !tx.Following() && m.engine.Refused(command.LogFailed) == nil
 }
 
-// clear deletes the keys of some slots, for as long as wanted returns nil.
-func (m *Mover) clear(ctx context.Context, slots *keyspace.SlotSet, wanted func() error) error {
+// clear deletes the keys of some slots. Before each step, wanted may have it wait or stop.
+func (m *Mover) clear(ctx context.Context, slots *keyspace.SlotSet, wanted func() (time.Duration, error)) error {
 	journal := m.engine.Keyspace.Journal()
 	deleted, err := m.engine.Keyspace.Purge(slots, func(tx *keyspace.Tx) (wait time.Duration, err error) {
-		if err = errors.Join(ctx.Err(), wanted()); err == nil && (m.mayWrite(tx) != nil || !journal.Committed(journal.End()-maxLead)) {
+		if wait, err = wanted(); !m.mayWrite(tx) || !journal.Committed(journal.End()-maxLead) {
 			wait = pausePoll
 		}
-		return wait, err
+		return wait, errors.Join(ctx.Err(), err)
 	})
 	m.counts.dropped.Add(deleted)
 	return err
+}
+
+// Dropping reports whether some slots may still have keys from before they left. The shard must not be assigned
+// such a slot, or the keys would be back.
+func (m *Mover) Dropping(slots topology.Slots) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return len(m.undropped.Intersect(slots)) > 0
 }
 
 // Run drops the keys of slots that have left, or that never came, until ctx ends.
@@ -51,14 +57,22 @@ func (m *Mover) Run(ctx context.Context) {
 		case <-m.dropDue:
 		}
 		m.mu.Lock()
-		stale, revoked := m.stale, m.revoked.Load()
+		stale, revoked := m.undropped, m.revoked.Load()
 		m.mu.Unlock()
+		restAt := time.Now().Add(dropFor)
 		// It fails only when ctx ends, or for a change of the slots, which has made another round due.
-		_ = m.clear(ctx, slotSet(stale), func() error {
+		err := m.clear(ctx, slotSet(stale), func() (wait time.Duration, err error) {
 			if m.revoked.Load() != revoked {
-				return errRevoked
+				return 0, errRevoked
 			}
-			return nil
+			if now := time.Now(); now.After(restAt) {
+				wait, restAt = restFor, now.Add(restFor+dropFor)
+			}
+			return wait, nil
 		})
+		if m.mu.Lock(); err == nil && m.revoked.Load() == revoked {
+			m.undropped = m.undropped.Minus(stale)
+		}
+		m.mu.Unlock()
 	}
 }

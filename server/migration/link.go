@@ -19,9 +19,10 @@ type frame struct {
 
 type kind byte
 
-// The source sends the first five, and the target the rest.
+// The source sends the first six, and the target the rest.
 const (
 	frameBegin     kind = 'B' // the move's id, and the number of the attempt
+	frameExpect    kind = 'P' // a partition, and how many of its keys follow
 	frameData      kind = 'D' // keys copied and keys in all; the text is the next bytes of a stream of commands
 	frameFunctions kind = 'F' // the text is a command, for a target that has no slots
 	frameSync      kind = 'S' // a number, to be acknowledged once all before it is safe

@@ -70,6 +70,8 @@ type Mover struct {
 	open    *task
 	hidden  topology.Slots
 	stale   topology.Slots // those whose keys are to be dropped
+	// undropped is those of stale that may still have keys. The end of a round changes it too.
+	undropped topology.Slots
 	// revoked counts the times that a slot has left stale.
 	revoked atomic.Int64
 }
@@ -136,7 +138,7 @@ func (m *Mover) Show(v View) {
 		if publish(); len(m.stale.Minus(stale)) > 0 {
 			m.revoked.Add(1)
 		}
-		m.hidden, m.stale = hidden, stale
+		m.hidden, m.stale, m.undropped = hidden, stale, stale.Minus(m.stale.Minus(m.undropped))
 		if tx.Hide(slotSet(hidden)); m.open != nil && !m.open.is(v.move()) {
 			m.end(tx, v)
 		}

@@ -104,13 +104,13 @@ func (m *Mover) moveSlot(ctx context.Context, from, to topology.ShardID, slot in
 	return nil
 }
 
-func (m *Mover) assign(ctx context.Context, to topology.ShardID, slot int) error {
+// assign gives this server's shard a slot that has no owner.
+func (m *Mover) assign(ctx context.Context, slot int) error {
+	slots := topology.Slots{{First: slot, Last: slot}}
 	return m.order(ctx, true, func(v View) (e topology.Entry, done bool, err error) {
-		shard := v.Map.Shard(to)
-		if shard == nil {
-			return e, false, errors.New("the node has left the cluster")
+		if !m.Dropping(slots) {
+			e = topology.Entry{Shard: v.Own.ID, Version: v.Own.Version, Change: &topology.Assign{Slots: slots}}
 		}
-		e = topology.Entry{Shard: to, Version: shard.Version, Change: &topology.Assign{Slots: topology.Slots{{First: slot, Last: slot}}}}
-		return e, shard.Slots.Has(slot), nil
+		return e, v.Own.Slots.Has(slot), nil
 	})
 }

@@ -136,7 +136,20 @@ func (s *sender) copy(export *keyspace.Export) error {
 		if s.task.slots[partition] == 0 {
 			continue
 		}
-		keys, err := export.Copy(partition, func(point int64) { s.tail.admit(partition, point) }, s.write)
+		var keys int64
+		announced := false
+		err := export.Copy(partition, func(point, count int64) {
+			keys = count
+			s.tail.admit(partition, point)
+		}, func(records []byte) error {
+			if !announced {
+				if err := s.link.queue(frameExpect, int64(partition), keys, nil); err != nil {
+					return err
+				}
+			}
+			announced = true
+			return s.write(records)
+		})
 		if s.task.copied.Add(keys); err == nil {
 			err = s.tail.drain(s.write)
 		}

@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"runtime"
+	"sync/atomic"
 	"time"
 
+	"redkite.dev/redkite/server/arena"
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/journal"
 	"redkite.dev/redkite/server/keyspace"
@@ -100,6 +103,7 @@ type receiver struct {
 	written int64 // the journal's end after the last import
 	waiter  journal.Waiter
 	pacer   pace.Pacer
+	warmers atomic.Int32
 }
 
 func (m *Mover) receive(t *task, l *link, attempt int64) error {
@@ -120,7 +124,7 @@ func (m *Mover) receive(t *task, l *link, attempt int64) error {
 		r.flushes = tx.Flushes()
 		m.release(tx, t)
 	})
-	if err := m.clear(ctx, t.slots, func() error { return nil }); err != nil {
+	if err := m.clear(ctx, t.slots, func() (time.Duration, error) { return 0, nil }); err != nil {
 		return err
 	}
 	r.written = m.engine.Keyspace.Journal().End()
@@ -133,7 +137,7 @@ func (r *receiver) admit(tx *keyspace.Tx) (wait bool, err error) {
 	if err = r.ctx.Err(); err == nil && tx.Flushes() != r.flushes {
 		err = keyspace.ErrFlushed
 	}
-	return r.mayWrite(tx) != nil, err
+	return !r.mayWrite(tx), err
 }
 
 func (r *receiver) run() (err error) {
@@ -146,8 +150,10 @@ func (r *receiver) run() (err error) {
 			break
 		}
 		switch f.kind {
+		case frameExpect:
+			r.engine.Keyspace.Expect(int(uint64(f.a)%keyspace.Partitions), int(f.b))
 		case frameData:
-			r.task.bytes.Add(int64(f.size))
+			r.warm(r.task.bytes.Add(int64(f.size)))
 			r.task.copied.Store(f.a)
 			r.task.keys.Store(f.b)
 			input, err = r.apply(input)
@@ -166,6 +172,20 @@ func (r *receiver) run() (err error) {
 		}
 	}
 	return err
+}
+
+// warm has other cores take the page faults of a large import, which are most of the cost of large values.
+func (r *receiver) warm(received int64) {
+	const worthwhile, ahead, mostWarmers = 2 << 20, 8 << 20, 4
+	if cores := runtime.GOMAXPROCS(0); received < worthwhile || cores == 1 || int(r.warmers.Load()) >= min(cores, mostWarmers) {
+		return
+	}
+	r.warmers.Add(1)
+	go func() {
+		defer r.warmers.Add(-1)
+		for r.ctx.Err() == nil && arena.Warm(ahead) {
+		}
+	}()
 }
 
 // apply runs the whole commands in input, and returns the rest.
