@@ -30,6 +30,7 @@ chaos-server:
 	go test -count 1 -timeout 30m ./server/topology -run 'Storms|Outages|Traffic' -seeds 10000
 	go test -count 1 -timeout 30m -tags chaos ./test/failover -run Storms -seed $$(date +%s) -storms 20
 	go test -count 1 -timeout 30m -tags chaos ./test/cluster -run Storms -seed $$(date +%s) -storms 10
+	go test -count 1 -timeout 30m ./test/moves -run Loss -moves.rounds 40
 
 bench: ## Measure Redkite, Redis and Valkey side by side. ROWS=regexp selects rows; QUICK=1 only shows that they run.
 	$(GOBUILD) -o bin/ ./cmd/redkite-server

@@ -14,7 +14,7 @@ type recorder struct {
 	sent bytes.Buffer
 }
 
-func (r *recorder) Write(p []byte) (int, error)     { return r.sent.Write(p) }
+func (r *recorder) Write(p []byte) (int, error)    { return r.sent.Write(p) }
 func (*recorder) SetWriteDeadline(time.Time) error { return nil }
 
 func FuzzAFrameThatIsReadIsWrittenTheSame(f *testing.F) {
