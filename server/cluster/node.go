@@ -76,7 +76,7 @@ func (n *Node) update(self topology.ID, chart *topology.Map) bool {
 		return true
 	}
 	old, next := shardOf(n.chart, n.self), shardOf(chart, self)
-	if self != n.self || !sameTerm(old, next) || !slices.Equal(old.Slots, next.Slots) || (old.Move == nil) != (next.Move == nil) {
+	if self != n.self || !sameTerm(old, next) || !slices.Equal(old.Slots, next.Slots) || !sameMove(old, next) {
 		return false
 	}
 	n.chart = chart
@@ -104,13 +104,20 @@ func (n *Node) replace(tx *keyspace.Tx, self topology.ID, chart *topology.Map) {
 
 func (n *Node) draw() *View {
 	v := newView(n.self, n.chart, n.engine.Config.Current(), !n.bare)
-	n.view.Store(v)
+	// A bare node that was forgotten routes by the map that lacks it, and describes the last one that had it.
+	if v.Self != nil || !n.bare {
+		n.view.Store(v)
+	}
 	n.relay.prune(v)
 	return v
 }
 
 func sameTerm(a, b *topology.Shard) bool {
 	return a != nil && b != nil && a.Primary == b.Primary && a.Epoch == b.Epoch
+}
+
+func sameMove(a, b *topology.Shard) bool {
+	return a.Move == nil && b.Move == nil || a.Move != nil && b.Move != nil && a.Move.ID == b.Move.ID
 }
 
 func shardOf(chart *topology.Map, member topology.ID) *topology.Shard {

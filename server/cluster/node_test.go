@@ -365,3 +365,34 @@ func TestMembersAreNamedAsTheirSettingsSay(t *testing.T) {
 	s.Show(1, chart(slotOfB))
 	s.connect().expect("GET b", "-MOVED 3300 192.0.2.2:6379")
 }
+
+func TestAReplicaLeavesReadsOfMovingSlotsToItsPrimary(t *testing.T) {
+	s, moving := newServer(t, nil), chart()
+	moving.Shards[0].Move = &topology.Move{From: 1, To: 2, Slots: topology.Slots{{First: slotOfB, Last: slotOfB}}}
+	s.Show(3, moving)
+	c := s.connect()
+	c.expect("READONLY", "+OK")
+	c.expect("GET b", "-MOVED 3300 one.shop:6379")
+	c.expect("GET f", "$-1")
+	s.Show(3, chart())
+	c.expect("GET b", "$-1")
+}
+
+func BenchmarkGet(b *testing.B) {
+	const pipeline = 32
+	var input []byte
+	for i := range pipeline {
+		input = client.AppendCommand(input, "GET", fmt.Sprintf("key:%012d", i))
+	}
+	for name, m := range map[string]*topology.Map{"standalone": nil, "clustered": chart(slotOfB)} {
+		b.Run(name, func(b *testing.B) {
+			s := newServer(b, nil)
+			s.Show(1, m)
+			c := s.connect()
+			for b.Loop() {
+				c.session.Process(input)
+				c.session.Reply.Truncate(0)
+			}
+		})
+	}
+}

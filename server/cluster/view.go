@@ -31,6 +31,7 @@ type View struct {
 
 	group    uint64
 	managed  bool
+	moved    topology.Slots // those of the move
 	settings *config.Settings
 	owners   [keyspace.Slots]uint16 // an index of Shards plus one
 }
@@ -83,7 +84,9 @@ func newView(self topology.ID, m *topology.Map, settings *config.Settings, manag
 		}
 		v.Shards = append(v.Shards, shard)
 		if at := slices.IndexFunc(shard.Members, func(member *Member) bool { return member.seat == self }); at >= 0 {
-			v.Self, v.Moving = shard.Members[at], recorded.Move != nil
+			if v.Self, v.Moving = shard.Members[at], recorded.Move != nil; v.Moving {
+				v.moved = recorded.Move.Slots
+			}
 		}
 	}
 	if alone := len(v.Shards) == 1 && len(v.Shards[0].Members) == 1; alone && v.Self != nil && !managed && settings.ClusterAnnounceIP == "" {
@@ -245,7 +248,8 @@ func (v *View) Refusal(slot int, use command.Use) error {
 	}
 	primary := owner.Primary()
 	switch {
-	case use >= command.ReadingStale && v.Owns(slot):
+	// A replica may get the deletion of a slot's keys before the news that the slot has left.
+	case v.Owns(slot) && (use == command.Messaging || use == command.ReadingStale && !v.moved.Has(slot)):
 		return nil
 	case !owner.led:
 		return command.ErrClusterDown

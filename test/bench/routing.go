@@ -16,10 +16,13 @@ func (s settings) routingSuites() []suite {
 	logged := []string{"--appendonly", "yes", "--appendfsync", "everysec"}
 	return []suite{
 		{name: "cluster/routing", rows: []row{
-			clusterCost("GET, pipeline 32", get, keys),
+			clusterCost("GET, pipeline 32, persistence off", get, keys),
 			clusterCost("SET, pipeline 32, persistence off", set, keys),
 		}},
-		{name: "cluster/routing-aof", args: logged, rows: []row{clusterCost("SET, pipeline 32, appendfsync everysec", set, keys, logged...)}},
+		{name: "cluster/routing-aof", args: logged, rows: []row{
+			clusterCost("GET, pipeline 32, appendfsync everysec", get, keys, logged...),
+			clusterCost("SET, pipeline 32, appendfsync everysec", set, keys, logged...),
+		}},
 	}
 }
 
