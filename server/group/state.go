@@ -5,10 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"sync"
 
 	"redkite.dev/redkite/server/bus"
 	"redkite.dev/redkite/server/config"
@@ -90,30 +88,17 @@ func makeStateDir(dir string) error {
 	return vfs.OS{}.SyncDir(dir)
 }
 
-// A stateFile is safe for concurrent use.
-type stateFile struct {
-	path string
-
-	mu    sync.Mutex
-	state state
-}
+type stateFile struct{ *Stored[state] }
 
 func statePath(dir string) string { return filepath.Join(dir, stateDir, stateName) }
 
 // openState returns nil if the server is in no group.
 func openState(dir string) (*stateFile, error) {
-	f := &stateFile{path: statePath(dir)}
-	data, err := os.ReadFile(f.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+	stored, exists, err := OpenStored(dir, stateName, parseState)
+	if !exists {
+		return nil, err
 	}
-	if err == nil {
-		f.state, err = parseState(data)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.path, err)
-	}
-	return f, nil
+	return &stateFile{stored}, nil
 }
 
 func parseState(data []byte) (s state, err error) {
@@ -129,7 +114,7 @@ func parseState(data []byte) (s state, err error) {
 }
 
 func createState(dir string, s state) (*stateFile, error) {
-	f := &stateFile{path: statePath(dir)}
+	f := &stateFile{&Stored[state]{path: statePath(dir)}}
 	if err := makeStateDir(dir); err != nil {
 		return nil, err
 	}
@@ -144,25 +129,5 @@ func (f *stateFile) remove() error {
 	return vfs.OS{}.SyncDir(filepath.Dir(f.path))
 }
 
-func (f *stateFile) current() state {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.state
-}
-
-// update returns when the change is durable. edit may replace slices, but not write to them.
-func (f *stateFile) update(edit func(*state)) error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	next := f.state
-	edit(&next)
-	data, err := json.Marshal(next)
-	if err == nil {
-		err = vfs.Replace(vfs.OS{}, f.path, bytes.NewReader(data))
-	}
-	if err != nil {
-		return fmt.Errorf("save the member's state: %w", err)
-	}
-	f.state = next
-	return nil
-}
+func (f *stateFile) current() state                 { return f.Current() }
+func (f *stateFile) update(edit func(*state)) error { return f.Update(edit) }

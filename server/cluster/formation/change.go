@@ -22,7 +22,7 @@ type view struct {
 }
 
 func (n *Node) look() view {
-	place := n.file.current().Place
+	place := n.file.Current().Place
 	v := view{}
 	if v.role, v.Map = n.Group.Standing(place.ID); v.Map == nil || v.role == topology.Removed {
 		return v

@@ -148,7 +148,7 @@ func (n *Node) resetCommand(c *command.Call, v view) error {
 		return c.BadSubcommandSyntax()
 	case len(c.Args) == 3 && !hard && !c.Is(2, "SOFT"):
 		return command.ErrSyntax
-	case holdsKeys(c.Tx) && v.mayLead(n.file.current().Place.Founder):
+	case holdsKeys(c.Tx) && v.mayLead(n.file.Current().Place.Founder):
 		return errHoldsKeys
 	}
 	return n.answerInTurn(c, func(ctx context.Context) error { return n.reset(ctx, hard) })

@@ -60,7 +60,7 @@ type Parts struct {
 // Node is one server's part in forming a bare cluster. Its life is New, the group's Start with Dial, Start, Close.
 type Node struct {
 	Parts
-	file    *stateFile // nil unless the server is a bare cluster's node
+	file    *group.Stored[state] // nil unless the server is a bare cluster's node
 	started chan struct{}
 	turn    chan struct{}    // held for a change
 	asker   *command.Session // who wants the change, if it is known; the turn guards it
@@ -87,21 +87,21 @@ func New(parts Parts) (*Node, error) {
 		turn: make(chan struct{}, 1),
 	}
 	settings := n.settings()
-	file, err := openState(settings.Dir)
+	file, placed, err := group.OpenStored(settings.Dir, stateName, parseState)
 	if err != nil {
 		return nil, err
 	}
-	switch placed := file.current().Place.ID != 0; {
+	switch {
 	case placed && !isBare(settings):
-		return nil, fmt.Errorf("%s is that of a cluster's node: set cluster-enabled yes, or remove %s to serve its data alone", settings.Dir, file.dir())
+		return nil, fmt.Errorf("%s is that of a cluster's node: set cluster-enabled yes, or remove %s to serve its data alone", settings.Dir, group.StateDir(settings.Dir))
 	case !isBare(settings):
 		return n, nil
 	case !placed && n.Group.MemberID() != 0:
-		return nil, fmt.Errorf("cluster-enabled: %s is that of a sentinel group's member: remove %s to take it out of that group", settings.Dir, file.dir())
+		return nil, fmt.Errorf("cluster-enabled: %s is that of a sentinel group's member: remove %s to take it out of that group", settings.Dir, group.StateDir(settings.Dir))
 	case dial.OwnPort(settings) == 0:
 		return nil, errors.New("cluster-enabled: nodes reach each other on port, or with tls-cluster on tls-port, and that is 0")
 	case placed:
-		if err := n.Group.Readdress(addressAt(settings, file.current().Host)); err != nil {
+		if err := n.Group.Readdress(addressAt(settings, file.Current().Host)); err != nil {
 			return nil, err
 		}
 	default:
@@ -136,10 +136,10 @@ func (n *Node) Start(ctx context.Context) error {
 	n.voter = voter.New(n.ctx, voter.Config{
 		Port: n.Group.Port(), Dial: n.dial, Log: n.Log, RunID: n.RunID, Fail: n.Fail, Dismissed: n.dismissed,
 		Address: func() topology.Address { return topology.Address{Name: n.ownAddress()} },
-		Save:    func(v voter.State) error { return n.file.update(func(s *state) { s.Voter = &v }) },
+		Save:    func(v voter.State) error { return n.file.Update(func(s *state) { s.Voter = &v }) },
 	})
 	n.running.Go(n.voter.Run)
-	saved := n.file.current()
+	saved := n.file.Current()
 	var err error
 	if saved.Place.ID == 0 {
 		n.holdClients(patience)
@@ -191,14 +191,14 @@ func (n *Node) resume(s state) error {
 // take moves the node to another place. The voter that it had goes on only if the group is the same.
 func (n *Node) take(place group.Place, host string, founder *voter.State) error {
 	n.voter.Lock()
-	old := n.file.current()
+	old := n.file.Current()
 	moves := old.Place.Charter.Group.ID != place.Charter.Group.ID
 	if moves {
 		n.voter.Stop()
 	}
 	next := state{Host: host, Place: place, Voter: founder}
-	err := n.file.update(func(s *state) {
-		if s.Host, s.Place = host, place; moves {
+	err := n.file.Update(func(s *state) {
+		if s.Format, s.Host, s.Place = stateFormat, host, place; moves {
 			s.Voter = founder
 		}
 	})
@@ -229,7 +229,7 @@ func (n *Node) found(node, host string, slots topology.Slots) error {
 func newShardID() topology.ShardID { return topology.ShardID(voter.NewID()) }
 
 func (n *Node) charter() bus.Charter {
-	charter := n.file.current().Place.Charter
+	charter := n.file.Current().Place.Charter
 	if known := n.Group.Map(); known != nil && known.Whole {
 		charter.Group, charter.Voters = known.Group, voterAddresses(known.Peers)
 	}

@@ -175,7 +175,7 @@ func (n *Node) apply(ctx context.Context, address string) error {
 	return n.awaitSeat(ctx)
 }
 
-func (n *Node) nodeID() string { return n.file.current().Place.Node }
+func (n *Node) nodeID() string { return n.file.Current().Place.Node }
 
 func (n *Node) admit(ctx context.Context, a application) (answer admission, err error) {
 	if a.Node == n.nodeID() {

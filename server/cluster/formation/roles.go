@@ -24,7 +24,7 @@ func (n *Node) exclusively(work func(*keyspace.Tx)) { n.Engine.Keyspace.Access()
 
 // replicate makes this node a new member of another shard, whose data replaces its own.
 func (n *Node) replicate(ctx context.Context, shard topology.ShardID) error {
-	old := n.file.current()
+	old := n.file.Current()
 	if old.Place.Charter.Shard == shard && n.look().role != topology.Removed {
 		return nil
 	}
@@ -53,7 +53,7 @@ func (n *Node) forget(ctx context.Context, node string) error {
 
 // reset makes this node a lone one with no slots and no keys. If it can, it first leaves its cluster in good order.
 func (n *Node) reset(ctx context.Context, hard bool) error {
-	v, old := n.look(), n.file.current()
+	v, old := n.look(), n.file.Current()
 	if v.Map != nil && v.Quorate && !v.lone() {
 		leaving, cancel := context.WithTimeout(ctx, patience/2)
 		defer cancel()
@@ -76,10 +76,8 @@ func (n *Node) reset(ctx context.Context, hard bool) error {
 		return err
 	}
 	n.exclusively(func(tx *keyspace.Tx) {
-		if holdsKeys(tx) {
-			tx.Flush(0).FreeLater()
-			tx.Emit("flushall")
-		}
+		tx.Flush(0).FreeLater()
+		tx.Emit("flushall")
 	})
 	return nil
 }

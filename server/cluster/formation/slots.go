@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"redkite.dev/redkite/server/cluster"
 	"redkite.dev/redkite/server/command"
-	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/resp"
 	"redkite.dev/redkite/server/topology"
 )
@@ -47,41 +47,17 @@ func (p *promises) end(done *promise) {
 	p.open = slices.DeleteFunc(p.open, func(other *promise) bool { return other == done })
 }
 
-// gatherSlots takes single slots, or with a width of 2 their ranges.
-func gatherSlots(numbers []int, width int) (topology.Slots, error) {
-	var named [keyspace.Slots]bool
-	var ranges topology.Slots
-	for ends := range slices.Chunk(numbers, width) {
-		r := topology.SlotRange{First: ends[0], Last: ends[len(ends)-1]}
-		if r.First > r.Last {
-			return nil, resp.Errorf("ERR start slot number %d is greater than end slot number %d", r.First, r.Last)
-		}
-		for slot := r.First; slot <= r.Last; slot++ {
-			if named[slot] {
-				return nil, resp.Errorf("ERR Slot %d specified multiple times", slot)
-			}
-			named[slot] = true
-		}
-		ranges = append(ranges, r)
-	}
-	return topology.NewSlots(ranges...)
-}
-
 func (n *Node) slotsCommand(adds bool, width int) handler {
 	return func(c *command.Call, v view) error {
 		if len(c.Args)%width != 0 {
 			return resp.Errorf("ERR wrong number of arguments for '%s' command", c.Spec.Name)
 		}
-		numbers := make([]int, len(c.Args)-2)
-		for i := range numbers {
-			var err error
-			if numbers[i], err = c.Slot(i + 2); err != nil {
-				return err
-			}
-		}
-		slots, err := gatherSlots(numbers, width)
+		slots, err := cluster.ParseSlots(c.Args[2:], width)
 		if err != nil {
 			return err
+		}
+		if adds && n.Group.Mover().Dropping(slots) {
+			return resp.Error("ERR this node is still dropping keys that it had in those slots; try again")
 		}
 		return n.changeSlots(c, v, &promise{slots, adds})
 	}

@@ -174,7 +174,7 @@ func (n *Node) chosenBy(known *topology.Map) []string {
 // tendVoter starts or stops this node's voter, and as the leader removes those that are not wanted.
 func (n *Node) tendVoter(v view) error {
 	n.voter.Lock()
-	running, record, group := n.voter.Running(), n.voter.Record(), n.file.current().Place.Charter.Group.ID
+	running, record, group := n.voter.Running(), n.voter.Record(), n.file.Current().Place.Charter.Group.ID
 	var seeds []string
 	var err error
 	switch current := v.Map != nil && v.Whole && v.Group.ID == group; {
@@ -204,7 +204,7 @@ func (n *Node) tendVoter(v view) error {
 func (n *Node) dropVoter() error {
 	n.Log.Info("This node is no longer one of the cluster's voters")
 	n.voter.Stop()
-	return n.file.update(func(s *state) { s.Voter = nil })
+	return n.file.Update(func(s *state) { s.Voter = nil })
 }
 
 func (n *Node) dismissed() {
@@ -234,7 +234,7 @@ func (n *Node) removeSurplus(record topology.Record) {
 func (n *Node) awaitHandover(ctx context.Context, address string) error {
 	return n.await(ctx, func(v view) bool {
 		if address == n.ownAddress() {
-			return n.file.current().Voter == nil
+			return n.file.Current().Voter == nil
 		}
 		return !slices.Contains(voterAddresses(v.Peers), address) || v.hasNodeAt(address)
 	})
