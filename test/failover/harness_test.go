@@ -6,15 +6,12 @@ package failover
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -102,7 +99,7 @@ func start(t *testing.T, p plan) *group {
 	return g
 }
 
-func host(p *servers.Process) string { return netip.MustParseAddrPort(p.Addr).Addr().String() }
+func host(p *servers.Process) string { return p.Host() }
 
 // ask runs one command on a connection of its own, and gives up soon on a server that is frozen.
 func ask(address string, args ...string) (client.Reply, error) {
@@ -182,19 +179,14 @@ func (g *group) successor(of *servers.Process) (next *servers.Process) {
 func (g *group) freeze(processes ...*servers.Process) {
 	g.t.Helper()
 	for _, p := range processes {
-		must(g.t, p.Signal(syscall.SIGSTOP))
-		var err error
-		for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
-			_, err = syscall.Wait4(p.Pid(), nil, syscall.WUNTRACED, nil)
-		}
-		must(g.t, err)
+		must(g.t, p.Freeze())
 	}
 }
 
 func (g *group) thaw(processes ...*servers.Process) {
 	g.t.Helper()
 	for _, p := range processes {
-		must(g.t, p.Signal(syscall.SIGCONT))
+		must(g.t, p.Thaw())
 	}
 }
 
