@@ -78,6 +78,10 @@ type RedisClusterStatus struct {
 	// KeyspaceEvents is notify-keyspace-events as the application last set it. A server starts with it.
 	// +optional
 	KeyspaceEvents string `json:"keyspaceEvents,omitempty"`
+
+	// FormerKeyspaceEvents is the value before that, for as long as a member may still have it.
+	// +optional
+	FormerKeyspaceEvents *string `json:"formerKeyspaceEvents,omitempty"`
 }
 
 // ShardStatus is one primary and its replicas.
@@ -88,6 +92,10 @@ type ShardStatus struct {
 	// Primary is the pod that takes writes. It is absent while the shard is down.
 	// +optional
 	Primary string `json:"primary,omitempty"`
+
+	// LastPrimary is the pod that last did, while Primary is absent.
+	// +optional
+	LastPrimary string `json:"lastPrimary,omitempty"`
 
 	// Epoch grows with every promotion.
 	// +optional

@@ -38,10 +38,20 @@ rules:
   - create
   - patch
 - apiGroups:
+  - policy
+  resources:
+  - poddisruptionbudgets
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
   - redkite.dev
   resources:
   - redisclusters
-  - redisusers
   verbs:
   - get
   - list
@@ -50,7 +60,6 @@ rules:
   - redkite.dev
   resources:
   - redisclusters/status
-  - redisusers/status
   verbs:
   - patch
 ---

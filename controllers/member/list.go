@@ -33,7 +33,7 @@ type Running struct {
 func List(ctx context.Context, reader client.Reader, cluster *redkitev1.RedisCluster) ([]Running, error) {
 	names := objects.Names(cluster.Name)
 	var pods corev1.PodList
-	ours := client.MatchingLabels{redkitev1.ManagedByLabel: redkitev1.ManagedBy, redkitev1.ClusterLabel: cluster.Name}
+	ours := client.MatchingLabels(objects.Labels(cluster.Name))
 	if err := reader.List(ctx, &pods, client.InNamespace(cluster.Namespace), ours); err != nil || len(pods.Items) == 0 {
 		return nil, err
 	}

@@ -156,6 +156,9 @@ func (m Member) Do(ctx context.Context, args ...string) ([]byte, error) {
 	if _, answered := errors.AsType[redis.Error](err); answered {
 		return nil, admin.ParseError(err.Error())
 	}
+	if err != nil && ctx.Err() != nil {
+		return nil, fmt.Errorf("%s gave no answer in time", m.address(m.Port))
+	}
 	return []byte(reply), err
 }
 

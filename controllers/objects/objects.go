@@ -7,9 +7,10 @@ package objects
 
 import (
 	"maps"
-	"strings"
+	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	redkitev1 "redkite.dev/redkite/api/v1"
 	"redkite.dev/redkite/controllers/settings"
@@ -24,47 +25,10 @@ type Platform struct {
 	OpenShift bool
 }
 
-// Names derives the names of a cluster's objects from its own.
-type Names string
-
-// PrimaryService is the Service that leads to the primary.
-func (n Names) PrimaryService() string { return string(n) }
-
-// ReplicasService is the Service for clients that only read.
-func (n Names) ReplicasService() string { return string(n) + "-replicas" }
-
-// HeadlessService is the Service that gives each member a name.
-func (n Names) HeadlessService() string { return string(n) + "-headless" }
-
-// AuthSecret is the Secret that applications read.
-func (n Names) AuthSecret() string { return string(n) + "-auth" }
-
-// InternalSecret is the Secret that members read.
-func (n Names) InternalSecret() string { return string(n) + "-internal" }
-
-// ConfigMap is the ConfigMap that holds redis.conf.
-func (n Names) ConfigMap() string { return string(n) + "-config" }
-
-// StatefulSet is the first shard's StatefulSet.
-func (n Names) StatefulSet() string { return string(n) + "-shard-" + firstShard }
-
-// Pod is the first member of the first shard.
-func (n Names) Pod() string { return n.StatefulSet() + "-0" }
-
-// Claim is that member's volume claim.
-func (n Names) Claim() string { return dataVolume + "-" + n.Pod() }
-
-// MemberName is the fully qualified name of a cluster's pod, given that of its primary Service.
-func (n Names) MemberName(pod, host string) string {
-	return pod + "." + n.HeadlessService() + strings.TrimPrefix(host, n.PrimaryService())
-}
-
-// TrialPod is the pod that tries a new image.
-func (n Names) TrialPod() string { return string(n) + "-trial" }
-
 const (
-	firstShard = "0"
-	nameLabel  = "app.kubernetes.io/name"
+	nameLabel = "app.kubernetes.io/name"
+	// dataLabel is on the pods of every shard, since a Service cannot select by whether a label exists.
+	dataLabel = "redkite.dev/data"
 )
 
 // Builder builds one cluster's objects.
@@ -75,6 +39,8 @@ type Builder struct {
 	Settings settings.Settings
 	// Remembered are the application's own settings. A server starts with them, and is never held to them.
 	Remembered settings.Settings
+	// Grouped is true while the cluster has voters. Its members then get their roles from them.
+	Grouped bool
 }
 
 // Belongs reports whether the operator made an object for the named cluster.
@@ -85,14 +51,25 @@ func Belongs(object metav1.Object, cluster string) bool {
 
 func (b Builder) names() Names { return Names(b.Cluster.Name) }
 
-// labels mark everything that the operator makes, and select all of a cluster's members.
+// Labels mark everything that the operator makes for a cluster.
 // They leave out app.kubernetes.io/instance, by which Argo CD claims objects and prunes them.
-func (b Builder) labels() map[string]string {
-	return map[string]string{redkitev1.ManagedByLabel: redkitev1.ManagedBy, redkitev1.ClusterLabel: b.Cluster.Name}
+func Labels(cluster string) map[string]string {
+	return map[string]string{redkitev1.ManagedByLabel: redkitev1.ManagedBy, redkitev1.ClusterLabel: cluster}
 }
 
-func (b Builder) shardLabels() map[string]string {
-	return merged(b.labels(), map[string]string{redkitev1.ShardLabel: firstShard})
+func (b Builder) labels() map[string]string { return Labels(b.Cluster.Name) }
+
+// MemberSelector selects the pods of every shard.
+func (b Builder) MemberSelector() string {
+	return labels.SelectorFromSet(b.labels()).String() + "," + redkitev1.ShardLabel
+}
+
+// setLabels select a set's pods.
+func (b Builder) setLabels(set Set) map[string]string {
+	if set == Voters {
+		return merged(b.labels(), map[string]string{redkitev1.RoleLabel: redkitev1.RoleSentinel})
+	}
+	return merged(b.labels(), map[string]string{redkitev1.ShardLabel: strconv.Itoa(int(set))})
 }
 
 // meta is for an object that is deleted with the resource.
@@ -118,6 +95,15 @@ func (b Builder) retainedMeta(name string) metav1.ObjectMeta {
 		meta.OwnerReferences = nil
 	}
 	return meta
+}
+
+// With returns labels or annotations with one set, or with no value removed.
+func With(entries map[string]string, key, value string) map[string]string {
+	entries = merged(entries, map[string]string{key: value})
+	if value == "" {
+		delete(entries, key)
+	}
+	return entries
 }
 
 // merged joins maps; later ones win.

@@ -30,30 +30,59 @@ const (
 
 // Revision digests what the user asked of a pod that only a restart can bring about. It digests
 // the request and not the pod, so that a newer operator's way of building pods restarts none.
-func (b Builder) Revision() string {
+func (b Builder) Revision(set Set) string {
+	fixed := b.Settings.RestartOnly().File()
+	if set == Voters {
+		fixed = settings.SentinelChoices(&b.Cluster.Spec)
+	}
 	return Digest(struct {
 		Pod       redkitev1.PodSettings `json:"pod"`
 		Image     string                `json:"image"`
 		Ephemeral bool                  `json:"ephemeral,omitempty"`
 		Settings  string                `json:"settings"`
-	}{b.Cluster.Spec.PodSettings, b.Image, b.Cluster.Spec.Storage.Ephemeral, b.Settings.RestartOnly().File()})
+	}{b.podSettings(set), b.Image, b.Cluster.Spec.Storage.Ephemeral, fixed})
 }
 
-func (b Builder) podTemplate() corev1.PodTemplateSpec {
-	spec := &b.Cluster.Spec
+func (b Builder) podLabels(set Set) map[string]string {
+	labels := merged(map[string]string{nameLabel: "redkite"}, b.Cluster.Spec.PodLabels, b.setLabels(set))
+	if set == Voters {
+		return labels
+	}
+	labels[dataLabel] = "true"
+	// A lone member is born with its role, so that its Service finds it while the operator is down.
+	// Any other is born with none, since it may come back to any.
+	if !b.Grouped {
+		labels[redkitev1.RoleLabel] = redkitev1.RolePrimary
+	}
+	return labels
+}
+
+// affinity keeps a set's pods apart where it can, unless the user says how.
+func (b Builder) affinity(set Set) *corev1.Affinity {
+	affinity := cmp.Or(b.podSettings(set).Affinity.DeepCopy(), &corev1.Affinity{})
+	apart := func(weight int32, key string) corev1.WeightedPodAffinityTerm {
+		selector := &metav1.LabelSelector{MatchLabels: b.setLabels(set)}
+		return corev1.WeightedPodAffinityTerm{Weight: weight, PodAffinityTerm: corev1.PodAffinityTerm{TopologyKey: key, LabelSelector: selector}}
+	}
+	affinity.PodAntiAffinity = cmp.Or(affinity.PodAntiAffinity, &corev1.PodAntiAffinity{
+		PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{apart(100, corev1.LabelHostname), apart(50, corev1.LabelTopologyZone)},
+	})
+	return affinity
+}
+
+func (b Builder) podTemplate(set Set) corev1.PodTemplateSpec {
+	spec := b.podSettings(set)
 	volumes := []corev1.Volume{b.filesVolume()}
-	if spec.Storage.Ephemeral {
+	if b.Cluster.Spec.Storage.Ephemeral {
 		volumes = append(volumes, corev1.Volume{Name: dataVolume, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
 	}
-	// A lone member is born with its role, so that its Service finds it while the operator is down.
-	role := map[string]string{redkitev1.RoleLabel: redkitev1.RolePrimary}
 	return corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{
-			Labels:      merged(map[string]string{nameLabel: "redkite"}, spec.PodLabels, b.shardLabels(), role),
-			Annotations: merged(spec.PodAnnotations, map[string]string{RevisionAnnotation: b.Revision(), ImageAnnotation: b.Image}),
+			Labels:      b.podLabels(set),
+			Annotations: merged(spec.PodAnnotations, map[string]string{RevisionAnnotation: b.Revision(set), ImageAnnotation: b.Image}),
 		},
 		Spec: corev1.PodSpec{
-			Containers:                    append([]corev1.Container{b.serverContainer()}, spec.ExtraContainers...),
+			Containers:                    append([]corev1.Container{b.serverContainer(set)}, spec.ExtraContainers...),
 			Volumes:                       append(volumes, spec.ExtraVolumes...),
 			ImagePullSecrets:              b.pullSecrets(),
 			ServiceAccountName:            spec.ServiceAccountName,
@@ -62,7 +91,7 @@ func (b Builder) podTemplate() corev1.PodTemplateSpec {
 			TerminationGracePeriodSeconds: new(int64(60)),
 			SecurityContext:               b.podSecurity(),
 			NodeSelector:                  spec.NodeSelector,
-			Affinity:                      spec.Affinity,
+			Affinity:                      b.affinity(set),
 			Tolerations:                   spec.Tolerations,
 			TopologySpreadConstraints:     spec.TopologySpreadConstraints,
 			PriorityClassName:             spec.PriorityClassName,
@@ -98,20 +127,25 @@ func (b Builder) filesVolume() corev1.Volume {
 	}}}
 }
 
-func (b Builder) serverContainer() corev1.Container {
-	spec := &b.Cluster.Spec
+func (b Builder) serverContainer(set Set) corev1.Container {
+	port := func(name string, number int32) corev1.ContainerPort {
+		return corev1.ContainerPort{Name: name, Protocol: corev1.ProtocolTCP, ContainerPort: number}
+	}
+	args := []string{settings.FilesDir + "/" + settings.ConfigFile, "--machine-id", "$(REDKITE_NODE_NAME)"}
+	ports := []corev1.ContainerPort{port(clientPortName, settings.ClientPort), port(primaryPortName, settings.PrimaryPort)}
+	if set == Voters {
+		args = []string{settings.FilesDir + "/" + settings.SentinelConfigFile, "--sentinel"}
+		ports = []corev1.ContainerPort{port(sentinelPortName, settings.SentinelPort)}
+	}
+	spec := b.podSettings(set)
 	return corev1.Container{
 		Name:            ServerContainer,
 		Image:           b.Image,
 		ImagePullPolicy: spec.ImagePullPolicy,
-		Args:            []string{settings.FilesDir + "/" + settings.ConfigFile, "--machine-id", "$(REDKITE_NODE_NAME)"},
-		Env:             b.environment(),
-		Ports: []corev1.ContainerPort{
-			{Name: clientPortName, Protocol: corev1.ProtocolTCP, ContainerPort: settings.ClientPort},
-			{Name: primaryPortName, Protocol: corev1.ProtocolTCP, ContainerPort: settings.PrimaryPort},
-			{Name: httpPortName, Protocol: corev1.ProtocolTCP, ContainerPort: settings.HTTPPort},
-		},
-		Resources: b.resources(),
+		Args:            args,
+		Env:             b.environment(set),
+		Ports:           append(ports, port(httpPortName, settings.HTTPPort)),
+		Resources:       b.resources(set),
 		VolumeMounts: append([]corev1.VolumeMount{
 			{Name: dataVolume, MountPath: settings.DataDir},
 			{Name: filesVolume, MountPath: settings.FilesDir, ReadOnly: true},
@@ -133,24 +167,36 @@ func probe(path string, periodSeconds int32) *corev1.Probe {
 	}
 }
 
-// environment lets a variable of the user's replace one of the operator's.
-func (b Builder) environment() []corev1.EnvVar {
-	users := b.Cluster.Spec.Env
+// environment lets a variable of the user's replace one of the operator's. What makes a server fit to
+// join a group is here and not in its settings, since a release that knows none of it must still start.
+func (b Builder) environment(set Set) []corev1.EnvVar {
+	field := func(name, path string) corev1.EnvVar {
+		return corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: path}}}
+	}
+	users := b.podSettings(set).Env
 	own := slices.DeleteFunc([]corev1.EnvVar{
-		{Name: "REDKITE_NODE_NAME", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "spec.nodeName"}}},
+		field("REDKITE_NODE_NAME", "spec.nodeName"),
+		field("REDKITE_POD_NAME", "metadata.name"),
+		field("REDKITE_MEMBER_IP", "status.podIP"),
+		{Name: "REDKITE_MEMBER_NAME", Value: b.names().MemberName("$(REDKITE_POD_NAME)", b.Host())},
+		{Name: "REDKITE_MEMBER_PASS_FILE", Value: settings.FilesDir + "/" + settings.MemberPasswordFile},
 		// The data is outside the Go heap, so the collector must work within the headroom.
-		{Name: "GOMEMLIMIT", Value: strconv.FormatInt(settings.Headroom(b.Cluster.Spec.MemoryLimit())/2, 10)},
+		{Name: "GOMEMLIMIT", Value: strconv.FormatInt(settings.Headroom(b.memoryLimit(set))/2, 10)},
 	}, func(variable corev1.EnvVar) bool {
 		return slices.ContainsFunc(users, func(user corev1.EnvVar) bool { return user.Name == variable.Name })
 	})
 	return append(own, users...)
 }
 
-func (b Builder) resources() corev1.ResourceRequirements {
-	resources := *b.Cluster.Spec.Resources.DeepCopy()
-	resources.Limits = withDefault(resources.Limits, corev1.ResourceMemory, *resource.NewQuantity(b.Cluster.Spec.MemoryLimit(), resource.BinarySI))
+func (b Builder) resources(set Set) corev1.ResourceRequirements {
+	given, cpu := b.podSettings(set).Resources, "100m"
+	if set == Voters {
+		cpu = "20m"
+	}
+	resources := *given.DeepCopy()
+	resources.Limits = withDefault(resources.Limits, corev1.ResourceMemory, *resource.NewQuantity(b.memoryLimit(set), resource.BinarySI))
 	if _, limited := resources.Limits[corev1.ResourceCPU]; !limited {
-		resources.Requests = withDefault(resources.Requests, corev1.ResourceCPU, resource.MustParse("100m"))
+		resources.Requests = withDefault(resources.Requests, corev1.ResourceCPU, resource.MustParse(cpu))
 	}
 	return resources
 }
@@ -184,13 +230,13 @@ func (b Builder) containerSecurity() *corev1.SecurityContext {
 }
 
 // SamplePod is a pod such as the StatefulSet will make, for asking whether it would be admitted.
-func (b Builder) SamplePod() *corev1.Pod {
-	template := b.podTemplate()
+func (b Builder) SamplePod(place Place) *corev1.Pod {
+	template := b.podTemplate(place.Set)
 	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
-	pod.Namespace, pod.Name = b.Cluster.Namespace, b.names().Pod()
+	pod.Namespace, pod.Name = b.Cluster.Namespace, b.names().Pod(place)
 	if !b.Cluster.Spec.Storage.Ephemeral {
 		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: dataVolume, VolumeSource: corev1.VolumeSource{
-			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: b.names().Claim()},
+			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: b.names().Claim(place)},
 		}})
 	}
 	return pod
@@ -221,6 +267,6 @@ func (b Builder) TrialPod(member *corev1.Pod) *corev1.Pod {
 		},
 	}
 	pod.Labels = merged(b.Cluster.Spec.PodLabels, pod.Labels)
-	pod.Annotations = map[string]string{RevisionAnnotation: b.Revision()}
+	pod.Annotations = map[string]string{RevisionAnnotation: b.Revision(0)}
 	return pod
 }

@@ -38,3 +38,24 @@ func first[T any](items []T, matches func(T) bool) (found T) {
 	}
 	return found
 }
+
+// HasClaim reports whether a pod keeps its data on a volume claim.
+func HasClaim(pod *corev1.Pod) bool {
+	return first(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == dataVolume }).PersistentVolumeClaim != nil
+}
+
+// HasStarted reports whether a server has ever run in a pod, which may be nil.
+func HasStarted(pod *corev1.Pod) bool {
+	if pod == nil {
+		return false
+	}
+	server := ServerStatus(pod)
+	return server.State.Running != nil || server.State.Terminated != nil || server.RestartCount > 0 || server.LastTerminationState.Terminated != nil
+}
+
+// Stuck reports whether a pod has yet to start its server, or keeps losing one of its containers.
+func Stuck(pod *corev1.Pod) bool {
+	return !HasStarted(pod) || slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool {
+		return c.State.Waiting != nil && c.State.Waiting.Reason != "ContainerCreating"
+	})
+}

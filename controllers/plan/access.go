@@ -12,24 +12,43 @@ import (
 )
 
 func (p *planner) keepServices() *Verdict {
-	keep(p, p.build.PrimaryService(), p.seen.PrimaryService)
-	keep(p, p.build.ReplicasService(), p.seen.ReplicasService)
-	keep(p, p.build.HeadlessService(), p.seen.HeadlessService)
-	p.Status.Host = p.build.Host()
+	mode := cmp.Or(p.Status.Mode, p.target.mode)
+	p.keep(p.build.PrimaryService(mode == redkitev1.ModeCluster && p.target.shards > 1))
+	p.keep(p.build.ReplicasService(p.readersRole()))
+	p.keep(p.build.HeadlessService())
+	p.keepIf(p.build.Grouped, p.build.SentinelService())
 	return nil
+}
+
+// readersRole is the primary's while no replica is in sync, so that readers work in every mode.
+func (p *planner) readersRole() string {
+	live := Find[*corev1.Service](p.seen.Objects, p.names.ReplicasService())
+	unchanged := p.build.Grouped && !p.alone && p.group == nil && live != nil && live.Spec.Selector[redkitev1.RoleLabel] == redkitev1.RoleReplica
+	if unchanged || find(p.members(p.size), func(n *node) bool { return p.counts(n) && n != p.primary(n.Set) }) != nil {
+		return redkitev1.RoleReplica
+	}
+	return redkitev1.RolePrimary
+}
+
+func (p *planner) authSecret() *corev1.Secret {
+	return Find[*corev1.Secret](p.seen.Objects, p.names.AuthSecret())
+}
+
+func (p *planner) internalSecret() *corev1.Secret {
+	return Find[*corev1.Secret](p.seen.Objects, p.names.InternalSecret())
 }
 
 // authSecretIsUsers reports whether the user's own Secret has the name of the one that the operator
 // would publish. That is a natural name to choose, so the operator then publishes none.
 func (p *planner) authSecretIsUsers() bool {
-	ref, live := p.cluster.Spec.Auth.SecretRef, p.seen.AuthSecret
-	return ref != nil && ref.Name == objects.Names(p.cluster.Name).AuthSecret() && (live == nil || !objects.Belongs(live, p.cluster.Name))
+	ref, live := p.cluster.Spec.Auth.SecretRef, p.authSecret()
+	return ref != nil && ref.Name == p.names.AuthSecret() && (live == nil || !objects.Belongs(live, p.cluster.Name))
 }
 
 func (p *planner) keepSecrets() *Verdict {
-	stored := objects.StoredPasswords(p.seen.InternalSecret)
-	passwords := objects.Passwords{Operator: cmp.Or(stored.Operator, p.seen.Fresh.Operator)}
-	published := passwordIn(p.seen.AuthSecret, objects.AuthPasswordKey)
+	stored := objects.StoredPasswords(p.internalSecret())
+	passwords := objects.Passwords{Operator: cmp.Or(stored.Operator, p.seen.Fresh.Operator), Member: cmp.Or(stored.Member, p.seen.Fresh.Member)}
+	published := passwordIn(p.authSecret(), objects.AuthPasswordKey)
 
 	if ref := p.cluster.Spec.Auth.SecretRef; ref == nil {
 		passwords.Application = cmp.Or(published, stored.Application, p.seen.Fresh.Application)
@@ -43,11 +62,16 @@ func (p *planner) keepSecrets() *Verdict {
 		passwords.Application = stored.Application
 	}
 
-	p.passwordsChange = keep(p, p.build.InternalSecret(passwords), p.seen.InternalSecret)
-	// The password is withdrawn only when the server has stopped asking for it.
-	stillAsked := p.cluster.Spec.Auth.Disabled && published != "" && (p.seen.Server == nil || p.seen.Server.Settings["requirepass-file"] != "")
+	p.filesChange = p.keep(p.build.InternalSecret(passwords))
+	// The password is withdrawn only when every member has stopped asking for it.
+	mayAsk := func(n *node) bool { return n.State == nil || n.State.Settings["requirepass-file"] != "" }
+	stillAsked := p.cluster.Spec.Auth.Disabled && published != "" && find(p.members(p.size), mayAsk) != nil
+	sentinels := 0
+	if p.target.mode == redkitev1.ModeSentinel {
+		sentinels = p.target.voters
+	}
 	if !p.authSecretIsUsers() && !stillAsked {
-		keep(p, p.build.AuthSecret(passwords.Application), p.seen.AuthSecret)
+		p.keep(p.build.AuthSecret(passwords.Application, sentinels))
 	}
 	return nil
 }

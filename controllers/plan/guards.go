@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/resource"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	redkitev1 "redkite.dev/redkite/api/v1"
 	"redkite.dev/redkite/controllers/objects"
@@ -18,59 +20,52 @@ func (p *planner) retainData() *Verdict {
 	if p.cluster.Spec.Storage.Retention == redkitev1.RetentionDelete {
 		return nil
 	}
-	disown(p, p.seen.Claim)
-	disown(p, p.seen.InternalSecret)
-	disown(p, p.seen.AuthSecret)
+	for _, claim := range All[*corev1.PersistentVolumeClaim](p.seen.Objects) {
+		p.disown(claim)
+	}
+	for _, secret := range All[*corev1.Secret](p.seen.Objects) {
+		p.disown(secret)
+	}
 	if len(p.Actions) == 0 {
 		return nil
 	}
-	return Waiting(redkitev1.ReasonUpdating, "Letting the volume and the Secrets outlive the resource")
+	return Waiting(redkitev1.ReasonUpdating, "Letting the volumes and the Secrets outlive the resource")
 }
 
-func disown[T object](p *planner, live T) {
-	if !exists(live) || !objects.Belongs(live, p.cluster.Name) {
-		return
-	}
+func (p *planner) disown(live client.Object) {
 	owners := live.GetOwnerReferences()
 	remaining := slices.DeleteFunc(slices.Clone(owners), func(owner metav1.OwnerReference) bool {
 		return owner.Kind == redkitev1.RedisClusterKind.Kind && owner.Name == p.cluster.Name
 	})
-	if len(remaining) < len(owners) {
+	if len(remaining) < len(owners) && objects.Belongs(live, p.cluster.Name) {
 		p.do(Disown{Object: live, Remaining: remaining})
 	}
 }
 
 func (p *planner) refuseForeignObjects() *Verdict {
-	seen, name := p.seen, p.cluster.Name
-	if p.authSecretIsUsers() {
-		seen.AuthSecret = nil
+	for _, live := range All[client.Object](p.seen.Objects) {
+		key := keyOf(live)
+		unneeded := key == objectKey{"Secret", p.names.AuthSecret()} && p.authSecretIsUsers() ||
+			key == objectKey{"Service", p.names.SentinelService()} && p.cluster.Spec.VoterCount() == 0
+		if !unneeded && !objects.Belongs(live, p.cluster.Name) {
+			return Stalled(redkitev1.ReasonNameTaken,
+				"%s %s was not made for this RedisCluster and is left alone; remove it, or give the RedisCluster another name", key.kind, key.name)
+		}
 	}
-	return cmp.Or(
-		foreign(name, "Service", seen.PrimaryService),
-		foreign(name, "Service", seen.ReplicasService),
-		foreign(name, "Service", seen.HeadlessService),
-		foreign(name, "Secret", seen.AuthSecret),
-		foreign(name, "Secret", seen.InternalSecret),
-		foreign(name, "ConfigMap", seen.ConfigMap),
-		foreign(name, "StatefulSet", seen.StatefulSet),
-		foreign(name, "PersistentVolumeClaim", seen.Claim),
-		foreign(name, "Pod", seen.Pod),
-		foreign(name, "Pod", seen.TrialPod),
-	)
+	return nil
 }
 
-func foreign[T object](cluster, kind string, live T) *Verdict {
-	if !exists(live) || objects.Belongs(live, cluster) {
-		return nil
-	}
-	return Stalled(redkitev1.ReasonNameTaken,
-		"%s %s was not made for this RedisCluster and is left alone; remove it, or give the RedisCluster another name", kind, live.GetName())
-}
-
-// chooseImage pins only an image that has served, so that taking a bad one out of the spec undoes it.
+// chooseImage pins only an image that every member has served from, so that taking a bad one out of the spec undoes it.
 func (p *planner) chooseImage() *Verdict {
-	if objects.Serving(p.seen.Pod) {
-		p.Status.Image = p.seen.Pod.Annotations[objects.ImageAnnotation]
+	members := p.members(p.size)
+	if serving := find(members, func(n *node) bool { return objects.Serving(n.pod) }); serving != nil {
+		image := serving.pod.Annotations[objects.ImageAnnotation]
+		same := func(n *node) bool {
+			return objects.Serving(n.pod) && n.pod.Annotations[objects.ImageAnnotation] == image
+		}
+		if p.Status.Image == "" || except(members, same) == nil {
+			p.Status.Image = image
+		}
 	}
 	pinned := p.Status.Image
 	if p.cluster.Spec.UpdatePolicy == redkitev1.UpdateFollowOperator {
@@ -80,49 +75,16 @@ func (p *planner) chooseImage() *Verdict {
 	return nil
 }
 
-func (p *planner) checkSettings() *Verdict {
-	var err error
-	if p.build.Settings, err = settings.For(&p.cluster.Spec); err != nil {
-		return Stalled(redkitev1.ReasonInvalidConfig, "%v", err)
-	}
-	names := p.build.Settings.Names()
-	// A pinned server may be older than the operator, and would not start on a name that it does not know.
-	if server := p.seen.Server; server != nil && p.Status.Image == p.build.Image {
-		for _, name := range names {
-			if _, known := server.Settings[name]; !known {
-				return Stalled(redkitev1.ReasonInvalidConfig, "spec.config: %s is unknown to image %s; move spec.image to a later release", name, p.build.Image)
-			}
-		}
-	}
-	p.Status.Settings = slices.Compact(slices.Sorted(slices.Values(append(names, p.Status.Settings...))))
-	return nil
-}
-
-// mayHoldData is false only for a claim that no volume was ever behind.
-func (p *planner) mayHoldData() bool {
-	claim := p.seen.Claim
-	return claim != nil && (claim.Spec.VolumeName != "" || claim.Spec.DataSourceRef != nil)
-}
-
-func (p *planner) confirmEphemeral() *Verdict {
-	alreadyEphemeral := p.seen.StatefulSet != nil && len(p.seen.StatefulSet.Spec.VolumeClaimTemplates) == 0
-	confirmed := p.cluster.Annotations[redkitev1.ConfirmAnnotation] == redkitev1.ConfirmEphemeral
-	if !p.cluster.Spec.Storage.Ephemeral || !p.mayHoldData() || alreadyEphemeral || confirmed {
-		return nil
-	}
-	return Stalled(redkitev1.ReasonNeedsConfirmation,
-		"With spec.storage.ephemeral the server would start empty, without the data in %s; to go ahead, annotate the RedisCluster with %s=%s",
-		p.seen.Claim.Name, redkitev1.ConfirmAnnotation, redkitev1.ConfirmEphemeral)
-}
-
 func (p *planner) checkVolumeClass() *Verdict {
 	wanted := p.cluster.Spec.Storage.StorageClassName
-	if wanted == nil || !p.mayHoldData() {
-		return nil
-	}
-	if class := ptr.Deref(p.seen.Claim.Spec.StorageClassName, ""); class != *wanted {
-		return Stalled(redkitev1.ReasonVolumeMismatch,
-			"spec.storage.storageClassName is %q, but the data is in %s, of class %q, and a volume cannot change its class", *wanted, p.seen.Claim.Name, class)
+	for _, n := range p.everyone(p.size) {
+		if wanted == nil || !mayHoldData(n.claim) {
+			continue
+		}
+		if class := ptr.Deref(n.claim.Spec.StorageClassName, ""); class != *wanted {
+			return Stalled(redkitev1.ReasonVolumeMismatch,
+				"spec.storage.storageClassName is %q, but the data is in %s, of class %q, and a volume cannot change its class", *wanted, n.claim.Name, class)
+		}
 	}
 	return nil
 }
@@ -130,61 +92,81 @@ func (p *planner) checkVolumeClass() *Verdict {
 // rewrittenAnnotation on a pod holds the revision for whose sake its log was rewritten.
 const rewrittenAnnotation = "redkite.dev/rewritten-for"
 
-// checkDataFits guards a restart into less memory or fewer databases, after which the server must load all that it has now.
-func (p *planner) checkDataFits() *Verdict {
-	pod, server, limit := p.seen.Pod, p.seen.Server, p.cluster.Spec.MemoryLimit()
-	if p.cluster.Spec.Storage.Ephemeral || !objects.Serving(pod) || !p.outdated(pod) {
+// checkDataFits guards a restart into less memory or fewer databases, after which a server must load all that it has now.
+func (p *planner) checkDataFits() (verdict *Verdict) {
+	shrinking := slices.DeleteFunc(p.members(p.size), func(n *node) bool { return !p.shrinks(n) })
+	for _, n := range shrinking {
+		verdict = cmp.Or(verdict, p.checkFits(n))
+	}
+	if verdict != nil || p.cluster.Spec.Storage.Ephemeral {
+		return verdict
+	}
+	for _, n := range shrinking {
+		verdict = cmp.Or(verdict, p.rewriteLog(n))
+	}
+	return verdict
+}
+
+func (p *planner) shrinks(n *node) bool {
+	if !objects.Serving(n.pod) || !p.outdated(n) {
+		return false
+	}
+	// With no log and no other member to refill from, it will start empty.
+	if p.size[n.Set] == 1 && (p.cluster.Spec.Storage.Ephemeral || !objects.HasClaim(n.pod)) {
+		return false
+	}
+	return p.cluster.Spec.MemoryLimit() < objects.MemoryLimit(n.pod) || n.State != nil && p.build.Settings.Databases() < n.State.Databases
+}
+
+func (p *planner) checkFits(n *node) *Verdict {
+	switch limit := p.cluster.Spec.MemoryLimit(); {
+	case n.State == nil:
+		return n.awaited()
+	case n.State.HighestDatabase >= p.build.Settings.Databases():
+		return Stalled(redkitev1.ReasonDataWouldNotFit,
+			"Database %d holds keys, so databases in spec.config must be above that; raise it, or move or delete those keys", n.State.HighestDatabase)
+	case limit < objects.MemoryLimit(n.pod) && n.State.UsedMemory > settings.MaxMemory(limit):
+		return Stalled(redkitev1.ReasonDataWouldNotFit,
+			"A memory limit of %s has room for %s of data, and pod %s holds more; raise spec.resources.limits.memory or delete keys",
+			bytesText(limit), bytesText(settings.MaxMemory(limit)), n.podName)
+	}
+	return nil
+}
+
+// rewriteLog is needed since loading replays the log, and so passes through every size and database that the
+// data has had since its last rewrite.
+func (p *planner) rewriteLog(n *node) *Verdict {
+	rewritten := n.pod.Annotations[rewrittenAnnotation] == p.revision(n.Set)
+	if !objects.HasClaim(n.pod) || rewritten && !n.State.Rewriting && !n.State.RewriteFailed {
 		return nil
 	}
-	databases := p.build.Settings.Databases()
-	lessMemory, fewerDatabases := limit < objects.MemoryLimit(pod), server != nil && databases < server.Databases
-	if !lessMemory && !fewerDatabases {
-		return nil
+	if !n.State.Rewriting {
+		p.do(RewriteLog{n.pod}, Annotate{n.pod, rewrittenAnnotation, p.revision(n.Set)})
 	}
-	if server == nil {
-		return p.unreachable()
-	}
-	if server.Settings["appendonly"] != "yes" {
-		return nil // it will start empty
-	}
-	if server.HighestDatabase >= databases {
+	if rewritten && n.State.RewriteFailed {
 		return Stalled(redkitev1.ReasonDataWouldNotFit,
-			"Database %d holds keys, so databases in spec.config must be above that; raise it, or move or delete those keys", server.HighestDatabase)
-	}
-	if room := settings.MaxMemory(limit); lessMemory && server.UsedMemory > room {
-		return Stalled(redkitev1.ReasonDataWouldNotFit,
-			"A memory limit of %s has room for %s of data, and the server holds more; raise spec.resources.limits.memory or delete keys",
-			resource.NewQuantity(limit, resource.BinarySI), resource.NewQuantity(room, resource.BinarySI))
-	}
-	// Loading replays the log, and so passes through every size and database that the data has had since its last rewrite.
-	rewritten := pod.Annotations[rewrittenAnnotation] == p.build.Revision()
-	if rewritten && !server.Rewriting && !server.RewriteFailed {
-		return nil
-	}
-	if !server.Rewriting {
-		p.do(RewriteLog{}, Annotate{rewrittenAnnotation, p.build.Revision()})
-	}
-	if rewritten && server.RewriteFailed {
-		return Stalled(redkitev1.ReasonDataWouldNotFit,
-			"The log must be rewritten to load within the lower limits, and that fails; if the volume is full, undo the change and raise spec.storage.size first")
+			"The log of pod %s must be rewritten to load within the lower limits, and that fails; if the volume is full, undo the change and raise spec.storage.size first", n.podName)
 	}
 	return Waiting(redkitev1.ReasonUpdating, "Rewriting the log, so that it loads within the lower limits")
 }
 
-// tryImage keeps the only server running until a new image has been seen to start on its node.
+// tryImage keeps every server running until a new image has been seen to start on the node of one.
 func (p *planner) tryImage() *Verdict {
-	pod, trial, set, image := p.seen.Pod, p.seen.TrialPod, p.seen.StatefulSet, p.build.Image
+	image, trial := p.build.Image, Find[*corev1.Pod](p.seen.Objects, p.names.TrialPod())
+	set := Find[*appsv1.StatefulSet](p.seen.Objects, p.names.StatefulSet(0))
 	accepted := set != nil && set.Spec.Template.Annotations[objects.ImageAnnotation] == image
-	needsTrial := objects.Serving(pod) && p.Status.Image != image && !accepted
-	if trial != nil && trial.DeletionTimestamp == nil && (!needsTrial || p.outdated(trial)) {
+	serving := find(p.members(p.size), func(n *node) bool { return objects.Serving(n.pod) })
+	needsTrial := serving != nil && p.Status.Image != image && !accepted
+	current := trial != nil && trial.Annotations[objects.RevisionAnnotation] == p.revision(0)
+	if trial != nil && trial.DeletionTimestamp == nil && (!needsTrial || !current) {
 		p.do(Delete{Object: trial})
 	}
 	if !needsTrial {
 		return nil
 	}
 	if trial == nil {
-		p.do(Apply{Object: p.build.TrialPod(pod)})
-	} else if !p.outdated(trial) {
+		p.do(Apply{Object: p.build.TrialPod(serving.pod)})
+	} else if current {
 		switch over, fault := trialResult(trial); {
 		case fault != "":
 			return Stalled(redkitev1.ReasonImageUnusable, "Image %s does not start, so %s goes on serving: %s", image, p.Status.Image, fault)

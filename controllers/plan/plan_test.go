@@ -10,20 +10,34 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	redkitev1 "redkite.dev/redkite/api/v1"
 	"redkite.dev/redkite/controllers/member"
 	"redkite.dev/redkite/controllers/objects"
 	"redkite.dev/redkite/controllers/settings"
+	"redkite.dev/redkite/server/admin"
 	"redkite.dev/redkite/server/config"
 )
 
-// scene is the input of Next.
+// scene is a standalone cluster, as input for Next.
 type scene struct {
-	Observation
 	cluster  *redkitev1.RedisCluster
 	platform objects.Platform
+	observed
+}
+
+type observed struct {
+	PrimaryService, ReplicasService, HeadlessService *corev1.Service
+	AuthSecret, InternalSecret, UserSecret           *corev1.Secret
+
+	ConfigMap     *corev1.ConfigMap
+	StatefulSet   *appsv1.StatefulSet
+	Claim         *corev1.PersistentVolumeClaim
+	Pod, TrialPod *corev1.Pod
+	Server        *member.State
+	Silence       error
 }
 
 func stamped[T metav1.Object](object T) T {
@@ -49,22 +63,21 @@ func serving(t *testing.T, spec string) *scene {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s.cluster.Status = redkitev1.RedisClusterStatus{Image: "server:1", Settings: wanted.Names()}
+	s.cluster.Status = redkitev1.RedisClusterStatus{Mode: redkitev1.ModeStandalone, Image: "server:1", Settings: wanted.Names()}
 	build := objects.Builder{Cluster: s.cluster, Platform: s.platform, Image: "server:1", Settings: wanted}
-	s.Observation = Observation{
-		PrimaryService:  stamped(build.PrimaryService()),
-		ReplicasService: stamped(build.ReplicasService()),
+	s.observed = observed{
+		PrimaryService:  stamped(build.PrimaryService(false)),
+		ReplicasService: stamped(build.ReplicasService(redkitev1.RolePrimary)),
 		HeadlessService: stamped(build.HeadlessService()),
-		AuthSecret:      stamped(build.AuthSecret("old")),
-		InternalSecret:  stamped(build.InternalSecret(objects.Passwords{Application: "old", Operator: "operator"})),
+		AuthSecret:      stamped(build.AuthSecret("old", 0)),
+		InternalSecret:  stamped(build.InternalSecret(objects.Passwords{Application: "old", Operator: "operator", Member: "member"})),
 		ConfigMap:       stamped(build.ConfigMap()),
-		StatefulSet:     stamped(build.StatefulSet()),
-		Pod:             build.SamplePod(),
+		StatefulSet:     stamped(build.StatefulSet(0, 1)),
+		Pod:             build.SamplePod(objects.Place{}),
 		Server:          &member.State{Settings: map[string]string{}, UsedMemory: 200 << 20, Databases: wanted.Databases(), TakesPassword: true},
-		Fresh:           objects.Passwords{Application: "fresh", Operator: "fresh"},
 	}
 	if !s.cluster.Spec.Storage.Ephemeral {
-		s.Claim = stamped(build.Claim(nil))
+		s.Claim = stamped(build.Claim(objects.Place{}, nil))
 		s.Claim.Spec.VolumeName, s.Claim.Status.Phase = "volume", corev1.ClaimBound
 	}
 	s.Pod.Annotations[filesAnnotation] = "1,1"
@@ -78,7 +91,21 @@ func serving(t *testing.T, spec string) *scene {
 	return s
 }
 
-func (s *scene) next() Plan { return Next(s.cluster, s.platform, s.Observation) }
+func (s *scene) next() Plan {
+	seen := Observation{Objects: Objects{}, UserSecret: s.UserSecret, Fresh: objects.Passwords{Application: "fresh", Operator: "fresh", Member: "fresh"}}
+	for _, object := range []client.Object{s.PrimaryService, s.ReplicasService, s.HeadlessService, s.AuthSecret, s.InternalSecret, s.ConfigMap, s.StatefulSet, s.Claim, s.Pod, s.TrialPod} {
+		if !reflect.ValueOf(object).IsNil() {
+			seen.Objects.Add(object)
+		}
+	}
+	server := Server{State: s.Server, Silence: s.Silence}
+	if s.Server != nil {
+		// Like the first release's, it has no Ops.
+		server.Process, server.Unmanaged = &admin.Process{Standing: admin.Standalone}, errors.New("too old")
+	}
+	seen.Servers = map[string]Server{"shop-shard-0-0": server}
+	return Next(s.cluster, s.platform, seen)
+}
 
 // applied moves the scene on to when the plan's objects are in place.
 func applied(s *scene) {
@@ -153,7 +180,7 @@ func TestNext(t *testing.T) {
 	}{
 		{name: "idle", want: "Ready Serving", message: "shop.ns.svc.test"},
 		{name: "idle cache", from: `{storage: {ephemeral: true}}`, to: `{storage: {ephemeral: true}}`, want: "Ready Serving"},
-		{name: "new", given: func(s *scene) { s.Observation = Observation{Fresh: s.Fresh} },
+		{name: "new", given: func(s *scene) { s.observed = observed{} },
 			want: "Apply shop, Apply shop-replicas, Apply shop-headless, Apply shop-internal=fresh, Apply shop-auth=fresh, Admit, " +
 				"Apply data-shop-shard-0-0, Apply shop-config, Apply shop-shard-0, Reconciling Updating"},
 		{name: "a foreign Service", given: func(s *scene) { s.ReplicasService.Labels, s.ConfigMap = nil, nil },
@@ -181,6 +208,9 @@ func TestNext(t *testing.T) {
 				s.TrialPod.Status = corev1.PodStatus{Phase: corev1.PodFailed, Reason: "OutOfcpu"}
 			}},
 
+		{name: "a release with no Ops", to: `{mode: sentinel}`, want: "Stalled ImageUnusable", message: "Set spec.image to server:1"},
+		{name: "a release with no Ops, and a later one", to: `{mode: sentinel, image: later}`, want: "Apply shop-trial, Reconciling TryingImage"},
+
 		{name: "a pod field", to: `{nodeSelector: {a: b}}`, given: applied, want: "Delete shop-shard-0-0, Reconciling Restarting"},
 		{name: "no restart into an old template", to: `{nodeSelector: {a: b}}`, given: func(s *scene) { applied(s); s.StatefulSet.Generation = 1 },
 			want: "Reconciling Updating"},
@@ -191,8 +221,8 @@ func TestNext(t *testing.T) {
 		{name: "a full disk", given: func(s *scene) { s.Server.LogFailing = true }, want: "Degraded WritesRefused, Ready Serving"},
 
 		{name: "live settings", from: `{config: {hz: 20}}`, to: `{config: {timeout: 5}, durability: Strict}`, given: applied,
-			want: "Annotate, Configure appendfsync=always timeout=5 hz=10, Reconciling Updating"},
-		{name: "a restart-only setting", to: `{config: {databases: 32}}`, given: applied, want: "Delete shop-shard-0-0, Reconciling Restarting"},
+			want: "Configure appendfsync=always timeout=5 hz=10, Annotate, Reconciling Updating"},
+		{name: "a restart-only setting", to: `{config: {databases: 32}}`, given: applied, want: "Delete shop-shard-0-0, Annotate, Reconciling Restarting"},
 		{name: "a typo", to: `{config: {timeuot: 5}, nodeSelector: {a: b}}`, want: "Stalled InvalidConfig", message: "timeuot"},
 		{name: "a setting newer than the server", to: `{config: {hz: 5}}`, given: func(s *scene) { delete(s.Server.Settings, "hz") },
 			want: "Stalled InvalidConfig", message: "hz is unknown to image server:1"},
@@ -217,14 +247,14 @@ func TestNext(t *testing.T) {
 			},
 			want: "Disown data-shop-shard-0-0 leaving 1, Disown shop-internal leaving 0, Reconciling Updating"},
 		{name: "ephemeral", to: `{storage: {ephemeral: true}}`, want: "Stalled NeedsConfirmation", message: "redkite.dev/confirm=ephemeral"},
-		{name: "ephemeral over a kept volume", to: `{storage: {ephemeral: true}}`, given: func(s *scene) { s.StatefulSet, s.Pod = nil, nil },
+		{name: "ephemeral over a kept volume", to: `{storage: {ephemeral: true}}`, given: func(s *scene) { s.StatefulSet, s.Pod, s.Server = nil, nil, nil },
 			want: "Stalled NeedsConfirmation"},
-		{name: "ephemeral, confirmed", to: `{storage: {ephemeral: true}}`, want: "Admit, Delete shop-shard-0, Reconciling Updating",
+		{name: "ephemeral, confirmed", to: `{storage: {ephemeral: true}}`, want: "Admit, Apply shop-config, Delete shop-shard-0, Reconciling Updating",
 			given: func(s *scene) { s.cluster.Annotations = map[string]string{redkitev1.ConfirmAnnotation: "ephemeral"} }},
 		{name: "another class", to: `{storage: {storageClassName: fast}}`, want: "Stalled VolumeMismatch"},
 		{name: "a class that never gave a volume", from: `{storage: {storageClassName: typo}}`,
-			given: func(s *scene) { s.Claim.Spec.VolumeName, s.StatefulSet, s.Pod = "", nil, nil },
-			want:  "Admit, Delete data-shop-shard-0-0, Reconciling Updating"},
+			given: func(s *scene) { s.Claim.Spec.VolumeName, s.StatefulSet, s.Pod, s.Server = "", nil, nil, nil },
+			want:  "Admit, Delete data-shop-shard-0-0, Apply shop-shard-0, Reconciling Updating"},
 		{name: "a deleted claim", given: func(s *scene) { s.Claim.DeletionTimestamp = &metav1.Time{} }, want: "Degraded VolumeDeleted, Ready Serving"},
 		{name: "no restart off a deleted claim", to: `{nodeSelector: {a: b}}`, given: func(s *scene) { applied(s); s.Claim.DeletionTimestamp = &metav1.Time{} },
 			want: "Degraded VolumeDeleted, Stalled VolumeDeleted", message: "delete pod shop-shard-0-0"},
@@ -240,7 +270,7 @@ func TestNext(t *testing.T) {
 			want: "Annotate, Stalled InvalidConfig"},
 		{name: "a password not yet read", given: func(s *scene) { s.Server.TakesPassword = false }, want: "Reconciling Updating"},
 		{name: "the user's Secret named like ours", to: `{auth: {secretRef: {name: shop-auth, key: p}}}`, want: "Ready Serving",
-			given: func(s *scene) { userSecret("old")(s); s.AuthSecret = s.UserSecret }},
+			given: func(s *scene) { userSecret("old")(s); s.UserSecret.Name = "shop-auth"; s.AuthSecret = s.UserSecret }},
 		{name: "the published Secret deleted", given: func(s *scene) { s.AuthSecret = nil }, want: "Apply shop-auth=old, Ready Serving"},
 		{name: "no password is withdrawn early", to: `{auth: {disabled: true}, config: {typo: 1}}`, want: "Stalled InvalidConfig"},
 	} {
@@ -285,7 +315,7 @@ func TestTheApplicationsKeyspaceEventsLast(t *testing.T) {
 
 	server.Settings[settings.KeyspaceEvents] = "gxE"
 	s.cluster.Spec = specOf(t, `{config: {notify-keyspace-events: AK}}`)
-	expect("set in the spec too", "AK", "Annotate, Configure notify-keyspace-events=AK, Reconciling Updating")
+	expect("set in the spec too", "AK", "Configure notify-keyspace-events=AK, Annotate, Reconciling Updating")
 	server.Settings[settings.KeyspaceEvents], s.cluster.Spec = "AK", specOf(t, ``)
-	expect("taken out of the spec", "", "Annotate, Configure notify-keyspace-events=, Reconciling Updating")
+	expect("taken out of the spec", "", "Configure notify-keyspace-events=, Annotate, Reconciling Updating")
 }

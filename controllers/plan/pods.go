@@ -9,10 +9,6 @@ import (
 	"redkite.dev/redkite/controllers/objects"
 )
 
-func (p *planner) outdated(pod *corev1.Pod) bool {
-	return pod.Annotations[objects.RevisionAnnotation] != p.build.Revision()
-}
-
 // fault says why a container is not running, unless it is merely starting or has finished well.
 func fault(container corev1.ContainerStatus) string {
 	waiting, ended := container.State.Waiting, container.State.Terminated

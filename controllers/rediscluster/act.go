@@ -16,6 +16,7 @@ import (
 	"redkite.dev/redkite/controllers/member"
 	"redkite.dev/redkite/controllers/objects"
 	"redkite.dev/redkite/controllers/plan"
+	"redkite.dev/redkite/server/admin"
 )
 
 const fieldOwner = client.FieldOwner("redkite-operator")
@@ -24,7 +25,7 @@ const fieldOwner = client.FieldOwner("redkite-operator")
 // creates, and no object has this one. Without it, an object made since the observation is adopted.
 const noObjectsVersion = "1"
 
-func (r *reconciler) act(ctx context.Context, action plan.Action, seen plan.Observation) error {
+func (r *reconciler) act(ctx context.Context, action plan.Action, servers servers) error {
 	switch action := action.(type) {
 	case plan.Apply:
 		return r.apply(ctx, action)
@@ -43,15 +44,19 @@ func (r *reconciler) act(ctx context.Context, action plan.Action, seen plan.Obse
 		if err == nil || apierrors.IsAlreadyExists(err) || action.Replacing && strings.Contains(err.Error(), "exceeded quota") {
 			return nil
 		}
-		return fmt.Errorf("the server's pod would be refused: %w", err)
+		return fmt.Errorf("pod %s would be refused: %w", action.Pod.Name, err)
 	case plan.Annotate:
-		pod := seen.Pod.DeepCopy()
-		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, action.Key, action.Value)
-		return client.IgnoreNotFound(r.writer.Patch(ctx, pod, client.MergeFrom(seen.Pod), fieldOwner))
+		marked := action.Object.DeepCopyObject().(client.Object)
+		marked.SetAnnotations(objects.With(marked.GetAnnotations(), action.Key, action.Value))
+		return client.IgnoreNotFound(r.writer.Patch(ctx, marked, client.MergeFrom(action.Object), fieldOwner))
+	case plan.Label:
+		marked := action.Pod.DeepCopy()
+		marked.Labels = objects.With(marked.Labels, action.Key, action.Value)
+		return client.IgnoreNotFound(r.writer.Patch(ctx, marked, client.MergeFrom(action.Pod), fieldOwner))
 	case plan.Configure:
-		return memberOf(seen).Configure(ctx, action.Changes)
+		return servers.at(action.Pod).Configure(ctx, action.Changes)
 	case plan.RewriteLog:
-		return memberOf(seen).RewriteLog(ctx)
+		return servers.at(action.Pod).RewriteLog(ctx)
 	}
 	return fmt.Errorf("no way to carry out %T", action)
 }
@@ -84,5 +89,6 @@ func (r *reconciler) delete(ctx context.Context, action plan.Delete) error {
 // refused reports whether asking again would get the same answer.
 func refused(err error) bool {
 	_, byServer := errors.AsType[member.Refusal](err)
-	return byServer || apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
+	return byServer || admin.Refused.Is(err) || admin.Unsupported.Is(err) ||
+		apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
 }

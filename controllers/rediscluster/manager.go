@@ -2,14 +2,18 @@ package rediscluster
 
 import (
 	"context"
+	"errors"
 	"sync"
+	"sync/atomic"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,6 +25,7 @@ import (
 
 	redkitev1 "redkite.dev/redkite/api/v1"
 	"redkite.dev/redkite/controllers/objects"
+	"redkite.dev/redkite/controllers/relabel"
 )
 
 // For leader election.
@@ -30,7 +35,7 @@ import (
 // NewManager returns a manager that runs the controller. It sets the options' scheme and what they cache.
 func NewManager(config *rest.Config, options manager.Options, platform objects.Platform) (manager.Manager, error) {
 	options.Scheme = runtime.NewScheme()
-	kinds := runtime.NewSchemeBuilder(corev1.AddToScheme, appsv1.AddToScheme, redkitev1.AddToScheme)
+	kinds := runtime.NewSchemeBuilder(corev1.AddToScheme, appsv1.AddToScheme, policyv1.AddToScheme, redkitev1.AddToScheme)
 	if err := kinds.AddToScheme(options.Scheme); err != nil {
 		return nil, err
 	}
@@ -48,15 +53,35 @@ func NewManager(config *rest.Config, options manager.Options, platform objects.P
 	}
 
 	r := &reconciler{reader: mgr.GetAPIReader(), writer: mgr.GetClient(), events: mgr.GetEventRecorder(string(fieldOwner)), platform: platform}
+	var topologies pushes
 	edited := predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
 	watches := builder.ControllerManagedBy(mgr).
 		For(&redkitev1.RedisCluster{}, builder.OnlyMetadata, builder.WithPredicates(edited)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: 8}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: 16}).
+		WatchesRawSource(&topologies).
 		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.secrets.clustersUsing))
-	for _, kind := range []client.Object{&corev1.Service{}, &corev1.ConfigMap{}, &corev1.Pod{}, &corev1.PersistentVolumeClaim{}, &appsv1.StatefulSet{}} {
+	for _, kind := range []client.Object{&corev1.Service{}, &corev1.ConfigMap{}, &corev1.Pod{}, &corev1.PersistentVolumeClaim{}, &appsv1.StatefulSet{}, &policyv1.PodDisruptionBudget{}} {
 		watches = watches.WatchesMetadata(kind, handler.EnqueueRequestsFromMapFunc(clusterOf))
 	}
-	return mgr, watches.Complete(r)
+	return mgr, errors.Join(watches.Complete(r), relabel.Add(mgr, clusterOf, topologies.push))
+}
+
+// pushes is a source of the clusters whose topology has changed. It drops them while this operator does not lead.
+type pushes struct {
+	queue atomic.Pointer[workqueue.TypedRateLimitingInterface[reconcile.Request]]
+}
+
+func (p *pushes) Start(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+	p.queue.Store(&queue)
+	return nil
+}
+
+func (p *pushes) String() string { return "changes of topology" }
+
+func (p *pushes) push(cluster client.ObjectKey) {
+	if queue := p.queue.Load(); queue != nil {
+		(*queue).Add(reconcile.Request{NamespacedName: cluster})
+	}
 }
 
 // forgetAnnotations keeps out of memory the copy of a Secret's values that `kubectl apply` leaves in one.

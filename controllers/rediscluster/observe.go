@@ -3,74 +3,108 @@ package rediscluster
 import (
 	"context"
 	"crypto/rand"
+	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	redkitev1 "redkite.dev/redkite/api/v1"
-	"redkite.dev/redkite/controllers/member"
 	"redkite.dev/redkite/controllers/objects"
 	"redkite.dev/redkite/controllers/plan"
-	"redkite.dev/redkite/controllers/settings"
 )
 
 func (r *reconciler) observe(ctx context.Context, cluster *redkitev1.RedisCluster) (plan.Observation, error) {
-	names := objects.Names(cluster.Name)
-	seen := plan.Observation{Fresh: objects.Passwords{Application: rand.Text(), Operator: rand.Text()}}
-	from := &namespaceReader{reader: r.reader, namespace: cluster.Namespace}
-	get(ctx, from, names.PrimaryService(), &seen.PrimaryService)
-	get(ctx, from, names.ReplicasService(), &seen.ReplicasService)
-	get(ctx, from, names.HeadlessService(), &seen.HeadlessService)
-	get(ctx, from, names.AuthSecret(), &seen.AuthSecret)
-	get(ctx, from, names.InternalSecret(), &seen.InternalSecret)
-	get(ctx, from, names.ConfigMap(), &seen.ConfigMap)
-	get(ctx, from, names.StatefulSet(), &seen.StatefulSet)
-	get(ctx, from, names.Claim(), &seen.Claim)
-	get(ctx, from, names.Pod(), &seen.Pod)
-	get(ctx, from, names.TrialPod(), &seen.TrialPod)
+	seen := plan.Observation{
+		Objects: plan.Objects{},
+		Fresh:   objects.Passwords{Application: rand.Text(), Operator: rand.Text(), Member: rand.Text()},
+		Now:     time.Now(),
+	}
+	from := &namespaceReader{reader: r.reader, cluster: cluster, into: seen.Objects}
+	// The StatefulSets come first, so that no pod is seen from before a change of its set.
+	for _, list := range []client.ObjectList{&appsv1.StatefulSetList{}, &policyv1.PodDisruptionBudgetList{}, &corev1.PersistentVolumeClaimList{}, &corev1.PodList{}} {
+		from.listOwn(ctx, list)
+	}
 	if ref := cluster.Spec.Auth.SecretRef; ref != nil {
-		get(ctx, from, ref.Name, &seen.UserSecret)
+		if secret := (&corev1.Secret{}); from.get(ctx, ref.Name, secret) {
+			seen.UserSecret = secret
+		}
 	}
-	// Passwords are sent only to a pod of our own.
-	if from.err != nil || !objects.Running(seen.Pod) || !objects.Belongs(seen.Pod, cluster.Name) {
-		return seen, from.err
+	from.lookUpNames(ctx)
+	if from.err == nil {
+		seen.Servers = serversOf(cluster, seen).ask(ctx)
 	}
-
-	server := memberOf(seen)
-	if !objects.Serving(seen.Pod) {
-		seen.Silence = server.Readiness(ctx)
-		return seen, nil
-	}
-	// A fault in the settings is the planner's to report.
-	wanted, _ := settings.For(&cluster.Spec)
-	password := objects.StoredPasswords(seen.InternalSecret).Application
-	seen.Server, seen.Silence = server.Observe(ctx, append(wanted.Names(), cluster.Status.Settings...), password)
-	return seen, nil
+	return seen, from.err
 }
 
-func memberOf(seen plan.Observation) member.Member {
-	return member.Member{IP: seen.Pod.Status.PodIP, Port: settings.ClientPort, Password: objects.StoredPasswords(seen.InternalSecret).Operator}
-}
-
-// namespaceReader reads from one namespace until a read fails.
+// namespaceReader reads from a cluster's namespace until a read fails.
 type namespaceReader struct {
-	reader    client.Reader
-	namespace string
-	err       error
+	reader  client.Reader
+	cluster *redkitev1.RedisCluster
+	into    plan.Objects
+	err     error
 }
 
-// get leaves *into nil if there is no such object.
-func get[T any, P interface {
-	*T
-	client.Object
-}](ctx context.Context, from *namespaceReader, name string, into *P) {
-	if from.err != nil {
+func (n *namespaceReader) listOwn(ctx context.Context, list client.ObjectList) {
+	if n.err != nil {
 		return
 	}
-	object := P(new(T))
-	if err := from.reader.Get(ctx, client.ObjectKey{Namespace: from.namespace, Name: name}, object); err == nil {
-		*into = object
-	} else if !apierrors.IsNotFound(err) {
-		from.err = err
+	if n.err = n.reader.List(ctx, list, client.InNamespace(n.cluster.Namespace), client.MatchingLabels(objects.Labels(n.cluster.Name))); n.err == nil {
+		n.err = meta.EachListItem(list, func(item runtime.Object) error {
+			n.into.Add(item.(client.Object))
+			return nil
+		})
 	}
+}
+
+// lookUpNames finds what holds each name that the spec needs, whoever made it.
+func (n *namespaceReader) lookUpNames(ctx context.Context) {
+	lookUp := func(name string, object client.Object) {
+		if object.SetName(name); n.into.Like(object) == nil && n.get(ctx, name, object) {
+			n.into.Add(object)
+		}
+	}
+	names, spec := objects.Names(n.cluster.Name), &n.cluster.Spec
+	for _, name := range []string{names.PrimaryService(), names.ReplicasService(), names.HeadlessService(), names.SentinelService()} {
+		lookUp(name, &corev1.Service{})
+	}
+	lookUp(names.AuthSecret(), &corev1.Secret{})
+	lookUp(names.InternalSecret(), &corev1.Secret{})
+	lookUp(names.ConfigMap(), &corev1.ConfigMap{})
+	for set := objects.Voters; int(set) < spec.ShardCount(); set++ {
+		size := spec.MembersPerShard()
+		if set == objects.Voters {
+			size = spec.VoterCount()
+		}
+		if size > 0 {
+			lookUp(names.StatefulSet(set), &appsv1.StatefulSet{})
+		}
+		if size > 1 {
+			lookUp(names.StatefulSet(set), &policyv1.PodDisruptionBudget{})
+		}
+		for ordinal := range size {
+			place := objects.Place{Set: set, Ordinal: ordinal}
+			lookUp(names.Pod(place), &corev1.Pod{})
+			if !spec.Storage.Ephemeral {
+				lookUp(names.Claim(place), &corev1.PersistentVolumeClaim{})
+			}
+		}
+	}
+	lookUp(names.TrialPod(), &corev1.Pod{})
+}
+
+// get reports whether there is such an object.
+func (n *namespaceReader) get(ctx context.Context, name string, object client.Object) bool {
+	if n.err != nil {
+		return false
+	}
+	err := n.reader.Get(ctx, client.ObjectKey{Namespace: n.cluster.Namespace, Name: name}, object)
+	if !apierrors.IsNotFound(err) {
+		n.err = err
+	}
+	return err == nil
 }

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -24,12 +25,13 @@ import (
 	"redkite.dev/redkite/controllers/plan"
 )
 
-// No Service, Secret or ConfigMap is ever deleted, but OpenShift lets only those who could delete
+// No Secret or ConfigMap is ever deleted, but OpenShift lets only those who could delete
 // an object change its owner.
 // +kubebuilder:rbac:groups=redkite.dev,resources=redisclusters,verbs=get;list;watch
 // +kubebuilder:rbac:groups=redkite.dev,resources=redisclusters/status,verbs=patch
 // +kubebuilder:rbac:groups="",resources=services;secrets;configmaps;pods;persistentvolumeclaims,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=apps,resources=statefulsets,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
 // recheck is how soon to look again, for what no watch reports: the server's state, and objects that are not ours.
@@ -38,6 +40,9 @@ var recheck = map[string]time.Duration{
 	redkitev1.ConditionReconciling: 2 * time.Second,
 	redkitev1.ConditionStalled:     5 * time.Second,
 }
+
+// followUp is how soon to look again after an order. A change of the topology wakes the controller sooner.
+const followUp = 200 * time.Millisecond
 
 type reconciler struct {
 	reader   client.Reader
@@ -78,6 +83,9 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	} else if err != nil {
 		return reconcile.Result{}, err
 	}
+	if outcome.Verdict.Condition == redkitev1.ConditionReconciling && slices.ContainsFunc(outcome.Errands, func(errand plan.Errand) bool { return !errand[0].Routine }) {
+		return reconcile.Result{RequeueAfter: followUp}, nil
+	}
 	return reconcile.Result{RequeueAfter: recheck[outcome.Verdict.Condition]}, nil
 }
 
@@ -87,8 +95,20 @@ func (r *reconciler) advance(ctx context.Context, cluster *redkitev1.RedisCluste
 		return err
 	}
 	*outcome = plan.Next(cluster, r.platform, seen)
+	servers := serversOf(cluster, seen)
+	err = r.actAll(ctx, outcome, servers)
+	if failure := servers.run(ctx, outcome.Errands); refused(failure) {
+		return errors.Join(err, failure)
+	} else if failure != nil && outcome.Verdict.Condition == redkitev1.ConditionReconciling {
+		// The group is busy, or a server went away: the next plan will see which.
+		outcome.Verdict.Message += " (" + failure.Error() + ")"
+	}
+	return err
+}
+
+func (r *reconciler) actAll(ctx context.Context, outcome *plan.Plan, servers servers) error {
 	for _, action := range outcome.Actions {
-		err := r.act(ctx, action, seen)
+		err := r.act(ctx, action, servers)
 		if _, growing := action.(plan.Grow); growing && refused(err) {
 			outcome.Degraded = append(outcome.Degraded, plan.Finding{Reason: redkitev1.ReasonVolumeNotGrown, Message: err.Error()})
 		} else if err != nil {

@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 
 	v1 "redkite.dev/redkite/api/v1"
 	"redkite.dev/redkite/test/kube"
@@ -81,6 +82,26 @@ var _ = Describe("A RedisCluster", func() {
 			}).Should(BeTrue(), "an observation ends with the trial pod")
 		}
 		Expect(seen).To(HaveEach(HavePrefix("GET ")))
+	})
+
+	It("gets a StatefulSet and a budget for each shard and for the sentinels, and is scaled by kubectl", func() {
+		settle("mode: cluster, shards: 2")
+		Expect(ns.Run("kubectl", "--namespace", ns.Name, "scale", "redisclusters/shop", "--replicas=3")).To(ContainSubstring("scaled"))
+		for _, name := range []string{"shop-sentinel", "shop-shard-0", "shop-shard-1", "shop-shard-2"} {
+			member := kube.Await[corev1.Pod](ns, name+"-1")
+			for label, value := range kube.Await[policyv1.PodDisruptionBudget](ns, name).Spec.Selector.MatchLabels {
+				Expect(member.Labels).To(HaveKeyWithValue(label, value))
+			}
+			Expect(member.Labels).NotTo(HaveKeyWithValue(v1.RoleLabel, v1.RolePrimary))
+		}
+		kube.Await[v1.RedisCluster](ns, "shop", HaveField("Status.ShardCount", BeEquivalentTo(3)))
+		kube.Await[corev1.Service](ns, "shop-sentinel")
+
+		By("becoming standalone at once, since no server has ever run")
+		settle("shards: 1")
+		kube.AwaitGone[appsv1.StatefulSet](ns, "shop-sentinel")
+		kube.AwaitGone[policyv1.PodDisruptionBudget](ns, "shop-shard-0")
+		kube.AwaitGone[corev1.Service](ns, "shop-sentinel")
 	})
 
 	It("repairs what was changed or deleted", func() {

@@ -14,6 +14,7 @@ import (
 
 	redkitev1 "redkite.dev/redkite/api/v1"
 	"redkite.dev/redkite/controllers/plan"
+	"redkite.dev/redkite/server/admin"
 )
 
 // maxMessage keeps a message within what an event may hold.
@@ -41,6 +42,9 @@ func (r *reconciler) report(ctx context.Context, cluster *redkitev1.RedisCluster
 	}
 	if err := r.writer.Status().Patch(ctx, metadataOf(cluster), client.RawPatch(client.Merge.Type(), patch), fieldOwner); err != nil {
 		return client.IgnoreNotFound(fmt.Errorf("recording the status: %w", err))
+	}
+	for _, failover := range outcome.Failovers {
+		r.announceFailover(ctx, cluster, failover)
 	}
 	for _, now := range next.Status.Conditions {
 		before := meta.FindStatusCondition(cluster.Status.Conditions, now.Type)
@@ -87,4 +91,24 @@ func (r *reconciler) announce(ctx context.Context, cluster *redkitev1.RedisClust
 	}
 	r.events.Eventf(cluster, nil, severity, condition.Reason, "Reconcile", "%s", condition.Message)
 	log.FromContext(ctx).Info(condition.Type, "reason", condition.Reason, "message", condition.Message)
+}
+
+var causes = map[admin.Cause]string{
+	admin.Failure:    "the sentinels found it down",
+	admin.HandedOver: "it handed over",
+	admin.Vacancy:    "it restarted or was retired",
+	admin.Forced:     "a promotion was forced",
+	admin.Rebuilt:    "the group was rebuilt",
+}
+
+func (r *reconciler) announceFailover(ctx context.Context, cluster *redkitev1.RedisCluster, failover redkitev1.FailoverStatus) {
+	severity := corev1.EventTypeWarning
+	if admin.Cause(failover.Cause) == admin.HandedOver {
+		severity = corev1.EventTypeNormal
+	}
+	// Naming the pod keeps the events of two shards from being counted as one.
+	successor := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: failover.To}}
+	r.events.Eventf(cluster, successor, severity, string(redkitev1.ReasonFailover), "Promote", "%s leads shard %d in place of %s: %s (%s)",
+		failover.To, failover.Shard, failover.From, causes[admin.Cause(failover.Cause)], failover.Cause)
+	log.FromContext(ctx).Info("Failover", "shard", failover.Shard, "from", failover.From, "to", failover.To, "cause", failover.Cause)
 }

@@ -29,6 +29,8 @@ const (
 	ConfigFile           = "redis.conf"
 	PasswordFile         = "password"
 	OperatorPasswordFile = "operator-password"
+	MemberPasswordFile   = "member-password"
+	SentinelConfigFile   = "sentinel.conf"
 )
 
 // Setting is one checked line of redis.conf.
@@ -107,6 +109,9 @@ func fromOperator(spec *redkitev1.RedisClusterSpec) map[string]string {
 		"appendfsync":        appendFsync[durability],
 		"sync-replication":   yesNo(durability != redkitev1.DurabilityAsync),
 		"save":               "", // the log starts with a snapshot; a second one would only fill the volume
+	}
+	if announcesPodIP(spec) {
+		values[announceMemberIP] = "yes"
 	}
 	if !spec.Auth.Disabled {
 		values["requirepass-file"] = FilesDir + "/" + PasswordFile

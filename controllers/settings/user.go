@@ -22,8 +22,10 @@ var owned = []struct{ patterns, instead string }{
 	{"appendonly", "use spec.storage.ephemeral"},
 	{"appendfsync sync-replication", "use spec.durability"},
 	{"dir dbfilename appendfilename appenddirname", "use spec.storage; the volume's layout is fixed"},
-	{"requirepass requirepass-file operator-pass-file protected-mode aclfile user", "use spec.auth"},
-	{"replicaof masteruser masterauth replica-announce-* machine-id cluster-* sentinel", "use spec.mode"},
+	{"requirepass requirepass-file operator-pass-file member-pass-file access-file protected-mode aclfile user", "use spec.auth"},
+	{"replicaof masteruser masterauth replica-announce-* machine-id member-name member-ip await-role cluster-* sentinel", "use spec.mode"},
+	{announceMemberIP, "use spec.announce"},
+	{"sentinel-require-auth", "use spec.sentinel.requireAuth"},
 	{"port primary-port http-port bind bind-source-addr tls-*", "clients use plain TCP on port 6379 of the Service"},
 	{"server-cpulist", "use spec.resources; Kubernetes assigns the CPUs"},
 	{"unixsocketgroup", "use spec.podSecurityContext.fsGroup"},
@@ -61,12 +63,21 @@ func checkFit(spec *redkitev1.RedisClusterSpec, setting Setting) error {
 	switch name, value := setting.Name, setting.Shown; {
 	case name == "save" && value != "" && spec.Storage.Ephemeral:
 		return errors.New("save needs a volume, and spec.storage.ephemeral has none")
-	case name == "min-replicas-to-write" && value != "0":
-		return errors.New("min-replicas-to-write would refuse every write, since a standalone server has no replica")
+	case name == "min-replicas-to-write" && needsMore(value, spec.MembersPerShard()-1):
+		return fmt.Errorf("min-replicas-to-write would refuse every write, since a primary has %d replicas", spec.MembersPerShard()-1)
+	case name == "replica-priority" && value == "0" && spec.VoterCount() > 0:
+		return errors.New("replica-priority 0 on every member would let none lead")
+	case name == "replica-read-only" && value == "no" && spec.MembersPerShard() > 1:
+		return errors.New("replica-read-only no would let replicas take writes that the primary never sees")
 	case name == "unixsocket" && value != "" && !slices.ContainsFunc(spec.ExtraVolumeMounts, holdsIt):
 		return errors.New("unixsocket must be in a writable mount from spec.extraVolumeMounts")
 	}
 	return nil
+}
+
+func needsMore(wanted string, replicas int) bool {
+	count, _ := strconv.Atoi(wanted) // checked by its declaration
+	return count > replicas
 }
 
 // arguments reads a JSON scalar, or a list of them, as a directive's arguments.

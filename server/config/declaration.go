@@ -162,9 +162,12 @@ func (d *declaration) describe() Description {
 	return Description{Name: d.name, Default: d.initial, Live: !d.restartOnly, Protected: d.protected, List: d.list, Effective: d.section != ""}
 }
 
+// described is the table that is only read.
+var described = sync.OnceValue(func() *table { return declare(new(Settings)) })
+
 // Describe looks a setting up by any of its names, in any letter case.
 func Describe(name string) (Description, bool) {
-	d := declare(new(Settings)).find(name)
+	d := described().find(name)
 	if d == nil {
 		return Description{}, false
 	}
@@ -192,7 +195,7 @@ func Normalize(name string, args []string) (string, error) {
 
 // SecretNames returns every name of the settings that hold credentials. The caller must not change the slice.
 var SecretNames = sync.OnceValue(func() (names []string) {
-	for name, d := range declare(new(Settings)).byName {
+	for name, d := range described().byName {
 		if d.secret {
 			names = append(names, name)
 		}

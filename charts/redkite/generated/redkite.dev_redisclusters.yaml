@@ -6016,6 +6016,10 @@ spec:
                 - Strict
                 - Async
                 type: string
+              formerKeyspaceEvents:
+                description: FormerKeyspaceEvents is the value before that, for as
+                  long as a member may still have it.
+                type: string
               host:
                 description: Host is the fully qualified name that clients connect
                   to, on port 6379.
@@ -6123,6 +6127,10 @@ spec:
                       description: Index is the shard's number, from 0.
                       format: int32
                       type: integer
+                    lastPrimary:
+                      description: LastPrimary is the pod that last did, while Primary
+                        is absent.
+                      type: string
                     members:
                       description: Members are the shard's members.
                       items:
