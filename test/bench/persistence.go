@@ -138,7 +138,7 @@ func safely(r row) row {
 	measure := r.measure
 	r.measure = func(s *subject) ([]sample, error) {
 		policy := "always"
-		if s.Program.Name == s.settings.programs[0].Name {
+		if s.isRedkite() {
 			policy = "auto"
 		}
 		if _, err := s.call("CONFIG", "SET", "appendfsync", policy); err != nil {

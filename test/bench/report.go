@@ -96,6 +96,9 @@ func spread(values []float64) float64 {
 	if len(sorted) >= 5 {
 		sorted = sorted[1 : len(sorted)-1]
 	}
+	if sorted[0] == sorted[len(sorted)-1] { // which may be zero
+		return 0
+	}
 	return (sorted[len(sorted)-1] - sorted[0]) / 2 / math.Abs(median(values))
 }
 

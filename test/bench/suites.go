@@ -105,7 +105,7 @@ func (s settings) suites() []suite {
 			replicated("SET with a replica attached, pipeline 32", setMixed).on(mixed...),
 		}},
 	}
-	return slices.Concat(core, s.typeSuites(), engine, s.scriptSuites(), data, s.commandSuites(), s.shapeSuites(), s.routingSuites(), []suite{s.reshardSuite()})
+	return slices.Concat(core, s.typeSuites(), engine, s.scriptSuites(), data, s.commandSuites(), s.shapeSuites(), s.routingSuites(), s.failoverSuites(), []suite{s.reshardSuite()})
 }
 
 func (s settings) values(name string, size int, count int64) dataset {

@@ -38,9 +38,17 @@ func install(t *testing.T, name string) *tool {
 	server := servers.Start(t, servers.Redkite, "--appendonly", "yes")
 	conn := server.Connect(t)
 	conn.Must("CONFIG", "RESETSTAT") // of the errors that it gave while it loaded
-	// Nothing of the caller's environment, such as REDIS_URL, may point a program at another server.
-	env := []string{"PORT=" + strconv.Itoa(server.Port), "HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH")}
+	env := append(environment(t, filepath.Dir(dir)), "PORT="+strconv.Itoa(server.Port))
 	return &tool{t: t, prefix: filepath.Dir(dir), env: env, server: server, conn: conn}
+}
+
+// environment has nothing of the caller's, such as REDIS_URL, that could point a program at another server.
+func environment(t *testing.T, prefix string) []string {
+	return []string{
+		"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH"), "PYTHONDONTWRITEBYTECODE=1",
+		"NODE_PATH=" + filepath.Join(prefix, "lib", "node_modules"),
+		"GEM_PATH=" + filepath.Join(prefix, "debian/usr/share/rubygems-integration/all") + ":",
+	}
 }
 
 func (p *tool) command(ctx context.Context, program string, args ...string) *exec.Cmd {
@@ -98,7 +106,6 @@ const (
 
 func TestBullMQ(t *testing.T) {
 	p := install(t, "bullmq")
-	p.env = append(p.env, "NODE_PATH="+filepath.Join(p.prefix, "lib", "node_modules"))
 	p.expect([]string{
 		plain, delayed, "flaky attempt=3 early=false", "urgent attempt=1 early=false", "parent attempt=1 early=false children=2",
 		`{"completed":7,"failed":0}`,
@@ -107,14 +114,12 @@ func TestBullMQ(t *testing.T) {
 
 func TestCelery(t *testing.T) {
 	p := install(t, "celery")
-	p.env = append(p.env, "PYTHONDONTWRITEBYTECODE=1")
 	p.start("celery", "--app", "tasks", "worker", "--pool", "threads", "--hostname", "worker@localhost")
 	p.expect([]string{plain, delayed, "flaky attempt=3 early=false", "parent children=2"}, "python", "tasks.py")
 }
 
 func TestSidekiq(t *testing.T) {
 	p := install(t, "sidekiq")
-	p.env = append(p.env, "GEM_PATH="+filepath.Join(p.prefix, "debian/usr/share/rubygems-integration/all")+":")
 	p.start("ruby", filepath.Join(p.prefix, "bin", "sidekiq"), "--require", "./jobs.rb", "--concurrency", "2")
 	p.expect([]string{plain, delayed, "flaky attempt=2 early=false", "workers=1 waiting=0"}, "ruby", "jobs.rb")
 }

@@ -54,6 +54,7 @@ type writers struct {
 	t       *testing.T
 	ctx     context.Context
 	tags    []string
+	env     []string
 	ledgers map[string]*ledger
 	running sync.WaitGroup
 }
@@ -79,17 +80,17 @@ func (w *writers) startGo(name string, set func(key string) error, get func(key 
 	})
 }
 
-func (w *writers) startProgram(name, toolName, program, script string, port int) {
-	dir, err := servers.Tool(toolName, "")
+func (w *writers) tool(name string) *tool {
+	dir, err := servers.Tool(name, "")
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	p, l := &tool{t: w.t, prefix: filepath.Dir(dir)}, new(ledger)
-	p.env = []string{
-		"PORT=" + strconv.Itoa(port), "TAGS=" + strings.Join(w.tags, " "), "HOME=" + w.t.TempDir(),
-		"NODE_PATH=" + filepath.Join(p.prefix, "lib", "node_modules"),
-	}
-	cmd := p.command(w.ctx, program, script)
+	prefix := filepath.Dir(dir)
+	return &tool{t: w.t, prefix: prefix, env: slices.Concat(environment(w.t, prefix), w.env, []string{"TAGS=" + strings.Join(w.tags, " ")})}
+}
+
+func (w *writers) startProgram(name, toolName, program string, args ...string) {
+	l, cmd := new(ledger), w.tool(toolName).command(w.ctx, program, args...)
 	cmd.Stderr = os.Stderr
 	output, err := cmd.StdoutPipe()
 	if err == nil {
@@ -151,9 +152,12 @@ func TestClusterClientsThroughAReshardAFailoverAndARoll(t *testing.T) {
 	}
 	t.Cleanup(rue.Close)
 	w.startGo("rueidis", func(key string) error { return rue.Do(ctx, rue.B().Set().Key(key).Value(key).Build()).Error() },
-		func(key string) (string, error) { return rue.DoCache(ctx, rue.B().Get().Key(key).Cache(), time.Minute).ToString() })
-	w.startProgram("ioredis", "bullmq", "node", "cluster.cjs", c.Nodes[0].Port)
-	w.startProgram("redis-py", "celery", "python", "cluster.py", c.Nodes[0].Port)
+		func(key string) (string, error) {
+			return rue.DoCache(ctx, rue.B().Get().Key(key).Cache(), time.Minute).ToString()
+		})
+	w.env = []string{"PORT=" + strconv.Itoa(c.Nodes[0].Port)}
+	w.startProgram("ioredis", "bullmq", "node", "cluster.cjs")
+	w.startProgram("redis-py", "celery", "python", "cluster.py")
 	w.flow("the start")
 
 	c.Move(0, 2999, c.Nodes[2])
@@ -189,11 +193,16 @@ func TestClusterClientsThroughAReshardAFailoverAndARoll(t *testing.T) {
 			kept[key] = true
 		}
 	}
+	w.audit(func(key string) bool { return kept[key] })
+}
+
+// audit wants every key that was acknowledged to have been kept.
+func (w *writers) audit(kept func(key string) bool) {
 	for name, l := range w.ledgers {
 		acked, failed, lost := l.read()
-		t.Logf("%s: %d writes acknowledged, %d commands failed", name, len(acked), len(failed))
-		if lost = append(lost, slices.DeleteFunc(acked, func(key string) bool { return kept[key] })...); len(lost) > 0 {
-			t.Errorf("%s lost %q", name, lost)
+		w.t.Logf("%s: %d writes acknowledged, %d commands failed", name, len(acked), len(failed))
+		if lost = append(lost, slices.DeleteFunc(acked, kept)...); len(lost) > 0 {
+			w.t.Errorf("%s lost %q", name, lost)
 		}
 	}
 }

@@ -10,6 +10,7 @@ package e2e
 
 import (
 	"cmp"
+	"flag"
 	"os"
 	"testing"
 	"time"
@@ -25,11 +26,14 @@ const (
 	claimName = "data-shop-shard-0-0"
 )
 
-var cluster *kube.Cluster
+var (
+	cluster  *kube.Cluster
+	patience = flag.Duration("patience", 2*time.Minute, "how long a spec waits for each thing")
+)
 
 func TestEndToEnd(t *testing.T) {
 	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(2 * time.Minute)
+	SetDefaultEventuallyTimeout(*patience)
 	SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
 	suite, reporter := GinkgoConfiguration()
 	if os.Getenv("E2E_LOCAL") == "" {

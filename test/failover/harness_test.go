@@ -7,6 +7,7 @@ package failover
 import (
 	"bytes"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -133,7 +134,10 @@ func (g *group) await(what string, holds func() bool) {
 // named returns the member that the first sentinel calls the primary, or nil.
 func (g *group) named() *servers.Process {
 	reply, _ := ask(g.sentinels[0].Addr, "SENTINEL", "GET-MASTER-ADDR-BY-NAME", name)
-	address := strings.Join(reply.Strings(), ":")
+	if len(reply.Elems) != 2 {
+		return nil
+	}
+	address := net.JoinHostPort(reply.Elems[0].Text, reply.Elems[1].Text)
 	if at := slices.IndexFunc(g.members, func(p *servers.Process) bool { return p.Addr == address }); at >= 0 {
 		return g.members[at]
 	}
