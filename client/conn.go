@@ -143,13 +143,18 @@ func (c *Conn) Info(sections ...string) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	return reply.InfoFields(), nil
+}
+
+// InfoFields returns the fields in a reply to INFO.
+func (r Reply) InfoFields() map[string]string {
 	fields := map[string]string{}
-	for line := range strings.Lines(strings.TrimPrefix(reply.Text, "txt:")) {
+	for line := range strings.Lines(strings.TrimPrefix(r.Text, "txt:")) {
 		if name, value, ok := strings.Cut(strings.TrimSpace(line), ":"); ok {
 			fields[name] = value
 		}
 	}
-	return fields, nil
+	return fields
 }
 
 // Socket returns the connection underneath, for a caller that takes over when no reply is pending.

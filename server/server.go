@@ -105,6 +105,11 @@ func (s *Server) Run(ready func()) (err error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	go s.stopOnFailure(ctx)
+	stopBackups, err := s.serveBackups()
+	if err != nil {
+		return err
+	}
+	defer stopBackups()
 	certificates, err := access.Start(ctx, s.engine, s.clients, &s.admin, s.log)
 	if err != nil {
 		return err

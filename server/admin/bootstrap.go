@@ -22,6 +22,8 @@ type HoldOrder struct {
 	ID string `json:"id"`
 	// Readable lets clients read meanwhile.
 	Readable bool `json:"readable,omitempty"`
+	// Keep has the data that is to be replaced saved in the server's directory first.
+	Keep bool `json:"keep,omitempty"`
 }
 
 // ReleaseOrder is the request of Release.
@@ -37,8 +39,10 @@ type LoadOrder struct {
 	// Slots are those whose keys the shard takes. Outside a cluster, that is all.
 	Slots     []SlotRange `json:"slots"`
 	Clustered bool        `json:"clustered,omitempty"`
-	// CutOver has an import end once it lacks nothing.
+	// CutOver has an import end once it lacks nothing and the source is no longer written to. With Force it
+	// ends as soon as it has a whole copy, however old.
 	CutOver bool `json:"cutOver,omitempty"`
+	Force   bool `json:"force,omitempty"`
 }
 
 // ImportSource is a running Redis or Valkey. It holds secrets, and is never logged or shown.
@@ -82,8 +86,6 @@ const (
 type LoadState struct {
 	ID    string `json:"id,omitempty"`
 	Stage Stage  `json:"stage,omitempty"`
-	// Blank says that the server has no key and no function now.
-	Blank bool `json:"blank,omitempty"`
 	// Kept is the file that has the replaced data, if there was any.
 	Kept string `json:"kept,omitempty"`
 	// Bytes have been read, of Total if that is known.

@@ -15,8 +15,7 @@ import (
 
 // A Tap reads another server's stream as a replica would, for a server that is not its replica.
 //
-// It names no port and acknowledges no offset. So no sentinel can reach it, FAILOVER never finds it caught
-// up, and WAIT does not count it.
+// It names no port, so no sentinel can reach it.
 type Tap struct {
 	// ID and Offset say where the stream that follows begins.
 	ID     string
@@ -74,8 +73,8 @@ func (t *Tap) ReadCopy(load func(r io.Reader, size int64) (*rdb.Loaded, error)) 
 
 func (t *Tap) Read(p []byte) (int, error) { return t.stream.Read(p) }
 
-// KeepAlive has to be called after ReadCopy, and every second from then on.
-func (t *Tap) KeepAlive() error {
-	_, err := t.link.wire.Write(resp.AppendCommand(nil, "REPLCONF", "ACK", "0"))
+// Acknowledge has to be called after ReadCopy, and at least every second from then on.
+func (t *Tap) Acknowledge(offset int64) error {
+	_, err := t.link.wire.Write(resp.AppendCommand(nil, "REPLCONF", "ACK", strconv.FormatInt(offset, 10)))
 	return err
 }
