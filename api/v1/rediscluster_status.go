@@ -49,7 +49,11 @@ type RedisClusterStatus struct {
 	// +optional
 	LastFailover *FailoverStatus `json:"lastFailover,omitempty"`
 
-	// SpentConfirmation is the value of the annotation redkite.dev/confirm if its change is complete. It confirms no other.
+	// ActiveConfirmation is the value of the annotation redkite.dev/confirm while its change is under way.
+	// +optional
+	ActiveConfirmation string `json:"activeConfirmation,omitempty"`
+
+	// SpentConfirmation is that value once its change is complete or called off. It confirms no other.
 	// +optional
 	SpentConfirmation string `json:"spentConfirmation,omitempty"`
 

@@ -16,24 +16,35 @@ func (p *planner) confirmation() (value string, targets []string) {
 	return value, strings.Fields(strings.ReplaceAll(value, ",", " "))
 }
 
-// spendConfirmation notes an annotation whose changes are all in force, so that it confirms no later one.
-// The annotation itself is the user's: a GitOps tool would only put it back.
+// spendConfirmation notes an annotation whose changes are all in force or were called off, so that it confirms
+// no later one. The annotation itself is the user's: a GitOps tool would only put it back.
 func (p *planner) spendConfirmation() {
 	value, targets := p.confirmation()
-	if p.Status.SpentConfirmation == value {
+	status := &p.Status
+	if status.SpentConfirmation == value {
+		status.ActiveConfirmation = ""
 		return
 	}
-	p.Status.SpentConfirmation = ""
-	outstanding := func(target string) bool {
-		switch mode := redkitev1.Mode(target); mode {
-		case redkitev1.ModeStandalone, redkitev1.ModeSentinel, redkitev1.ModeCluster:
-			return p.mode != mode
-		}
-		return target == redkitev1.ConfirmEphemeral && (len(p.have) == 0 || except(p.everyone(p.have), p.inEphemeralSet) != nil)
+	wasActive := status.ActiveConfirmation == value
+	status.SpentConfirmation, status.ActiveConfirmation = "", ""
+	targets = slices.DeleteFunc(targets, func(target string) bool { return !p.outstanding(target) })
+	asked := func(target string) bool {
+		return target == string(p.cluster.Spec.EffectiveMode()) || target == redkitev1.ConfirmEphemeral && p.cluster.Spec.Storage.Ephemeral
 	}
-	if !slices.ContainsFunc(targets, outstanding) {
-		p.Status.SpentConfirmation = value
+	if slices.ContainsFunc(targets, asked) {
+		status.ActiveConfirmation = value
+	} else if len(targets) == 0 || wasActive {
+		status.SpentConfirmation = value
 	}
+}
+
+// outstanding reports whether a word of the annotation names something that is not in force.
+func (p *planner) outstanding(target string) bool {
+	switch mode := redkitev1.Mode(target); mode {
+	case redkitev1.ModeStandalone, redkitev1.ModeSentinel, redkitev1.ModeCluster:
+		return p.mode != mode
+	}
+	return target == redkitev1.ConfirmEphemeral && (len(p.have) == 0 || except(p.everyone(p.have), p.inEphemeralSet) != nil)
 }
 
 // confirm returns the verdict on a change that has not been confirmed.

@@ -68,6 +68,13 @@ func (p *planner) describeShard(set objects.Set) redkitev1.ShardStatus {
 		if seat := p.seat(n); seat != nil {
 			member.Role, member.InSync, member.Down = redkitev1.RoleReplica, seat.InSync, seat.Down
 		}
+		if role := n.data().Role; p.group == nil && p.inGroup(n) && role != admin.Waiting {
+			// With no voter to ask, a member's own word stands. It is ready only while it is in sync.
+			member.Role, member.InSync = string(role), objects.Serving(n.pod)
+			if role == admin.Primary && member.InSync {
+				described.Primary, described.LastPrimary = n.podName, ""
+			}
+		}
 		if n == primary {
 			member.Role = redkitev1.RolePrimary
 		}

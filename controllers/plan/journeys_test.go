@@ -124,6 +124,18 @@ func TestAConfirmationServesOnce(t *testing.T) {
 	w.settle()
 }
 
+func TestAChangeThatIsCalledOffNeedsANewConfirmation(t *testing.T) {
+	w := settled(t, "mode: cluster, shards: 2")
+	w.edit("mode: sentinel", "sentinel")
+	for w.slotsMoved == 0 {
+		w.step()
+	}
+	w.edit("mode: cluster, shards: 2", "sentinel")
+	w.settle()
+	w.edit("mode: sentinel", "sentinel")
+	w.until(redkitev1.ReasonNeedsConfirmation)
+}
+
 func TestARollTakesReplicasThenThePrimaryThenTheVoters(t *testing.T) {
 	w := settled(t, "mode: sentinel")
 	w.edit("mode: sentinel, podLabels: {a: b}", "")

@@ -157,8 +157,13 @@ func (p *planner) moveSlots() *Verdict {
 			p.send(order(p.leader, admin.MoveSlots, move))
 		}
 	}
-	if progress := p.Status.Resharding; progress != nil {
-		return Waiting(redkitev1.ReasonResharding, "Spreading the slots over %d shards: %d of %d moved", progress.Shards, progress.SlotsMoved, progress.SlotsToMove)
+	progress := p.Status.Resharding
+	if progress == nil {
+		return nil
 	}
-	return nil
+	verdict := Waiting(redkitev1.ReasonResharding, "Spreading the slots over %d shards: %d of %d moved", progress.Shards, progress.SlotsMoved, progress.SlotsToMove)
+	if failed := find(p.members(p.size), func(n *node) bool { return n.data().MoveFailure != "" }); failed != nil {
+		verdict.Message += ". The last move of pod " + failed.podName + " failed: " + failed.data().MoveFailure
+	}
+	return verdict
 }

@@ -11,9 +11,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -97,10 +99,15 @@ func (r *reconciler) advance(ctx context.Context, cluster *redkitev1.RedisCluste
 	*outcome = plan.Next(cluster, r.platform, seen)
 	servers := serversOf(cluster, seen)
 	err = r.actAll(ctx, outcome, servers)
-	if failure := servers.run(ctx, outcome.Errands); refused(failure) {
+	failure := servers.run(ctx, outcome.Errands)
+	if failure == nil {
+		return err
+	}
+	// An order is refused once when the group has moved on since it was seen. Only a second time is it stuck.
+	if last := meta.FindStatusCondition(cluster.Status.Conditions, redkitev1.ConditionReady); refused(failure) && last != nil && strings.Contains(last.Message, failure.Error()) {
 		return errors.Join(err, failure)
-	} else if failure != nil && outcome.Verdict.Condition == redkitev1.ConditionReconciling {
-		// The group is busy, or a server went away: the next plan will see which.
+	}
+	if outcome.Verdict.Condition == redkitev1.ConditionReconciling {
 		outcome.Verdict.Message += " (" + failure.Error() + ")"
 	}
 	return err

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	redkitev1 "redkite.dev/redkite/api/v1"
 	"redkite.dev/redkite/server/config"
@@ -66,7 +67,7 @@ func For(spec *redkitev1.RedisClusterSpec) (Settings, error) {
 		if _, chosen := byName[name]; chosen {
 			continue
 		}
-		setting, err := check(name, []string{value})
+		setting, err := checkOwn(name, value)
 		if err != nil {
 			return nil, err
 		}
@@ -130,6 +131,21 @@ func yesNo(yes bool) string {
 		return "yes"
 	}
 	return "no"
+}
+
+// ownChecked holds the operator's own lines. They are few, and checking them would be half the work of a plan.
+var ownChecked sync.Map
+
+func checkOwn(name, value string) (Setting, error) {
+	line := [2]string{name, value}
+	if setting, known := ownChecked.Load(line); known {
+		return setting.(Setting), nil
+	}
+	setting, err := check(name, []string{value})
+	if err == nil {
+		ownChecked.Store(line, setting)
+	}
+	return setting, err
 }
 
 func check(name string, args []string) (Setting, error) {

@@ -5954,6 +5954,10 @@ spec:
             default: {}
             description: RedisClusterStatus is what the operator last saw.
             properties:
+              activeConfirmation:
+                description: ActiveConfirmation is the value of the annotation redkite.dev/confirm
+                  while its change is under way.
+                type: string
               conditions:
                 description: Conditions are Ready, Reconciling, Stalled and Degraded.
                 items:
@@ -6175,8 +6179,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               spentConfirmation:
-                description: SpentConfirmation is the value of the annotation redkite.dev/confirm
-                  if its change is complete. It confirms no other.
+                description: SpentConfirmation is that value once its change is complete
+                  or called off. It confirms no other.
                 type: string
               tls:
                 description: TLS is present while every member takes TLS.
