@@ -9,7 +9,7 @@ HOST_ARCH := $(shell go env GOHOSTARCH)
 STATIC := CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath"
 PACK := $(STATIC) go run ./hack/image
 IMAGES ?= redkite-operator redkite-server
-E2E := $(STATIC) go test -tags e2e -count=1 -timeout 40m -v ./test/e2e -ginkgo.v
+E2E := $(STATIC) go test -tags e2e -count=1 -timeout 2h -v ./test/e2e -ginkgo.v -ginkgo.timeout 2h -ginkgo.focus '$(or $(FOCUS),.)'
 
 .PHONY: run down image push local-images generate check-generated test-operator test-e2e chaos-kubernetes
 

@@ -9,7 +9,7 @@ import (
 )
 
 var _ = inGroupModes(scenario{
-	text: "when a client holds a plain connection through a switchover, it is not left on READONLY", labels: long,
+	text: "when a client holds a plain connection through a switchover, it is not left on READONLY",
 	body: func(s shop, all writers) {
 		const key = "{b}held" // of shard 0
 		var toPrimary []string

@@ -9,7 +9,7 @@ import (
 )
 
 var _ = inGroupModes(scenario{
-	text: "when the old primary returns after its successor took writes, it rejoins as a replica", labels: longLocal,
+	text: "when the old primary returns after its successor took writes, it rejoins as a replica", labels: local,
 	body: func(s shop, all writers) {
 		old, release := s.primary(0), holdPods()
 		s.kill(old)

@@ -39,7 +39,7 @@ var _ = It("When settings change, the server agrees before Ready, and restarts o
 })
 
 var _ = inGroupModes(scenario{
-	text: "when the spec was just edited, it reads as Ready only once every member agrees", labels: long,
+	text: "when the spec was just edited, it reads as Ready only once every member agrees",
 	body: func(s shop, _ writers) {
 		for _, edit := range [][2]string{{"config: {timeout: 300}", "300"}, {"", "0"}} {
 			s.change(groupSpec(s.mode(), edit[0]))

@@ -60,7 +60,7 @@ type route struct {
 func (r route) connect() redis.UniversalClient {
 	options := &redis.UniversalOptions{
 		Addrs: []string{r.Addr}, Username: r.Username, Password: r.Password, Protocol: r.Protocol, IsClusterMode: r.cluster,
-		DialTimeout: time.Second, ReadTimeout: r.ReadTimeout, TLSConfig: r.TLSConfig,
+		DialTimeout: 300 * time.Millisecond, ReadTimeout: r.ReadTimeout, TLSConfig: r.TLSConfig,
 		// go-redis stops dialling for a second once this many dials in a row have failed, which would hide a shorter gap.
 		PoolSize: 1000,
 	}
