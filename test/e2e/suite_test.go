@@ -34,7 +34,7 @@ var (
 func TestEndToEnd(t *testing.T) {
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(*patience)
-	SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
+	SetDefaultEventuallyPollingInterval(200 * time.Millisecond)
 	suite, reporter := GinkgoConfiguration()
 	if os.Getenv("E2E_LOCAL") == "" {
 		suite.LabelFilter = "!local && (" + cmp.Or(suite.LabelFilter, "!local") + ")"

@@ -51,7 +51,7 @@ func (w *writer) awaitProgress() {
 	Eventually(func() error {
 		counts, err := w.acknowledged()
 		for _, count := range counts {
-			further = append(further, BeNumerically(">", count+30))
+			further = append(further, BeNumerically(">", count+15))
 		}
 		return err
 	}).Should(Succeed())

@@ -12,7 +12,7 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-const pace = 10 * time.Millisecond // leaves a small machine's cores to the cluster
+const pace = 25 * time.Millisecond // leaves a small machine's cores to the cluster
 
 // Each tag keeps a lane in another quarter of the slots, so that no shard's gap hides behind another's
 // writes. The lane with none goes over all slots.
