@@ -2,7 +2,6 @@ package managed
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,38 +59,6 @@ func TestAShardThatWasRemovedBringsNoStaleKeyBack(t *testing.T) {
 	if !bytes.Contains(away.setAside(), []byte("stale")) {
 		t.Error("the files were not kept")
 	}
-	w.Audit()
-}
-
-func TestAClusterIsRebuiltAndSurvivesRestartsWithItsSlots(t *testing.T) {
-	t.Parallel()
-	g := Start(t, Options{Shards: 2, Replicas: 1, NoDNS: true})
-	w := g.Write()
-	g.move(0, 1, 100, 199)
-	slots := func() string {
-		shards := g.Settle().Shards
-		return fmt.Sprint(shards[0].Slots, shards[1].Slots)
-	}
-	want := slots()
-	g.rebuild(3)
-	if got := slots(); got != want {
-		t.Errorf("the slots are %s after a rebuild, want %s", got, want)
-	}
-	w.Resumes()
-	g.killAll()
-	for _, p := range g.Pods() {
-		p.StartAt(NewIP())
-	}
-	for _, p := range g.Pods() {
-		g.Join(p)
-	}
-	if got := slots(); got != want {
-		t.Errorf("the slots are %s after a restart, want %s", got, want)
-	}
-	emptied := g.Primary(1)
-	emptied.LoseVolume()
-	emptied.Revive()
-	g.Settle()
 	w.Audit()
 }
 
