@@ -28,6 +28,7 @@ chaos-server:
 	go test -count 1 -timeout 30m ./test/persistence -run Kills -rounds 200
 	go test -count 1 -timeout 30m ./test/replication -run Churn -steps 500
 	go test -count 1 -timeout 30m ./server/topology -run 'Storms|Outages|Traffic' -seeds 10000
+	go test -count 1 -timeout 30m -tags chaos ./test/managed
 	go test -count 1 -timeout 30m -tags chaos ./test/failover -run Storms -seed $$(date +%s) -storms 20
 	go test -count 1 -timeout 30m -tags chaos ./test/cluster -run Storms -seed $$(date +%s) -storms 10
 	go test -count 1 -timeout 30m ./test/moves -run Loss -moves.rounds 40
