@@ -2,6 +2,7 @@ package keyspace
 
 import (
 	"errors"
+	"maps"
 	"slices"
 
 	"redkite.dev/redkite/server/pace"
@@ -42,7 +43,8 @@ type Export struct {
 	partition int
 	cursor    uint64
 	walking   bool
-	settled   map[string]struct{}
+	settled   map[string]struct{} // by writers
+	taken     map[string]struct{} // by steps that stayed at the cursor
 
 	found   selection
 	batch   []Named
@@ -57,7 +59,7 @@ func (tx *Tx) Export(slots *SlotSet, encode SlotEncoder, large LargeEncoder) (*E
 	}
 	tx.ks.export = &Export{
 		ks: tx.ks, slots: *slots, db: tx.ks.database(0), encode: encode, large: large,
-		copies: spool{dir: tx.Settings.Dir}, settled: map[string]struct{}{},
+		copies: spool{dir: tx.Settings.Dir}, settled: map[string]struct{}{}, taken: map[string]struct{}{},
 	}
 	tx.ks.copying = true
 	return tx.ks.export, nil
@@ -70,8 +72,12 @@ func (x *Export) covers(tx *Tx, k *Key) bool {
 func (x *Export) ahead(hash uint64) bool { return hash>>(64-table.CursorBits) >= x.cursor }
 
 func (x *Export) isSettled(name []byte) bool {
+	if len(x.settled)+len(x.taken) == 0 {
+		return false
+	}
 	_, settled := x.settled[string(name)]
-	return settled
+	_, taken := x.taken[string(name)]
+	return settled || taken
 }
 
 func (x *Export) owes(tx *Tx, k *Key) bool { return x.covers(tx, k) && !x.isSettled(k.Name) }
@@ -142,7 +148,7 @@ func (x *Export) step(tx *Tx) {
 		for _, slot := range found {
 			k := Named{table.Key(slot.Item()), entryOf(slot.Item())}
 			// After the table shrank, a segment reaches back past the cursor.
-			if x.cursor != 0 && !x.ahead(table.Hash(k.Name)) || len(x.settled) > 0 && x.isSettled(k.Name) {
+			if x.cursor != 0 && !x.ahead(table.Hash(k.Name)) || x.isSettled(k.Name) {
 				continue
 			}
 			if k.Entry.has(typeMask | flagLongString) {
@@ -167,10 +173,12 @@ func (x *Export) step(tx *Tx) {
 	}
 	if !cut {
 		x.cursor, x.walking = next, next != 0
+		// The segment may have split since they were taken.
+		maps.DeleteFunc(x.taken, func(name string, _ struct{}) bool { return !x.walking || !x.ahead(table.Hash([]byte(name))) })
 		return
 	}
 	for _, k := range x.batch {
-		x.settled[string(k.Name)] = struct{}{}
+		x.taken[string(k.Name)] = struct{}{}
 	}
 }
 

@@ -164,12 +164,12 @@ func beginExport(t *testing.T, ks *Keyspace, slots *SlotSet) (x *Export) {
 
 // One hash tag makes the partition in hand large, and the writers grow and shrink its table meanwhile.
 func TestAnExportIsExactAtItsPointUnderWritersAndASnapshot(t *testing.T) {
-	const keys = 30_000
+	const keys = 8000
 	ks, slots := newKeyspace(t), slotRange(0, Slots-1)
 	name := func(n int) []Key { return []Key{NewKey(fmt.Appendf(nil, "{a}%d", n))} }
 	ks.Access().Exclusively(func(tx *Tx) {
 		for n := range keys {
-			tx.PutString(&name(n)[0], fmt.Appendf(nil, "%0*d", 1+n%2*600, 0), NoDeadline)
+			tx.PutString(&name(n)[0], fmt.Appendf(nil, "%0*d", 1+n%2*2000, 0), NoDeadline)
 		}
 	})
 	reader, _ := ks.journal.NewReader(0)
@@ -194,8 +194,8 @@ func TestAnExportIsExactAtItsPointUnderWritersAndASnapshot(t *testing.T) {
 	var point, count int64
 	err := x.Copy(name(0)[0].Partition(), func(at, keys int64) { point, count = at, keys }, func(records []byte) error {
 		out.Write(records)
-		for range 20_000 * max(0, min(1, 12-runs)) {
-			write(min(runs*20, 97))
+		for range 6000 * max(0, min(1, 12-runs)) {
+			write(min(runs*35, 97))
 		}
 		runs++
 		return nil

@@ -12,6 +12,7 @@ import (
 
 	"redkite.dev/redkite/server/arena"
 	"redkite.dev/redkite/server/command"
+	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/journal"
 	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/pace"
@@ -208,17 +209,27 @@ func (r *receiver) apply(input []byte) ([]byte, error) {
 		return input, nil
 	}
 	r.written = j.End()
-	fits := true
-	if r.engine.Config.Current().MaxMemory > 0 {
-		r.engine.Keyspace.Access().With(0, nil, func(tx *keyspace.Tx) { fits = tx.MakeRoom() })
-	}
-	if !fits {
+	if !r.fits() {
 		return nil, errNoRoom
 	}
 	if r.pacer.Step(); !j.Await(&r.waiter, r.written-maxLead, r.ctx.Done()) {
 		return nil, r.ctx.Err()
 	}
 	return append(input[:0], rest...), nil
+}
+
+// fits stops short of a limit that no eviction keeps, at which the target's own clients would be refused.
+func (r *receiver) fits() (fits bool) {
+	const headroom = 50 // a part of maxmemory
+	switch s, ks := r.engine.Config.Current(), r.engine.Keyspace; {
+	case s.MaxMemory == 0:
+		return true
+	case s.MaxMemoryPolicy == config.NoEviction:
+		return ks.Memory() <= s.MaxMemory-s.MaxMemory/headroom
+	default:
+		ks.Access().With(0, nil, func(tx *keyspace.Tx) { fits = tx.MakeRoom() || !r.mayWrite(tx) })
+		return fits
+	}
 }
 
 func (r *receiver) vouch(f frame) (err error) {

@@ -15,6 +15,7 @@ func (t *Table) Expect(more int) {
 			return true
 		})
 	}
-	t.Clear(nil)
-	*t = sized
+	old := *t
+	*t = sized // never empty in between, since its length is read without the lock
+	old.Clear(nil)
 }

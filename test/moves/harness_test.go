@@ -100,6 +100,8 @@ func connect(t *testing.T, c *cluster.Cluster, options redis.ClusterOptions) *re
 type ledger struct {
 	keys  []string
 	acked []string
+	// padding counts the entries that the test put in.
+	padding int
 }
 
 var record = redis.NewScript(`redis.call('INCR', KEYS[2]) redis.call('RPUSH', KEYS[1], ARGV[1]) return redis.call('INCR', KEYS[3])`)
@@ -127,7 +129,7 @@ func (l *ledger) check(ctx context.Context, conn *redis.ClusterClient, exact boo
 	if err := errors.Join(err, err2); err != nil {
 		return err
 	}
-	if length := strconv.Itoa(len(written)); counters[0] != length || counters[1] != length || exact && len(written) != len(l.acked) {
+	if length := strconv.Itoa(len(written)); counters[0] != length || counters[1] != length || exact && len(written) != len(l.acked)+l.padding {
 		return fmt.Errorf("%s has %d entries, %d were acknowledged, and its counters are %v", l.keys[0], len(written), len(l.acked), counters)
 	}
 	present := map[string]bool{}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/redis/go-redis/v9"
+
 	"redkite.dev/redkite/client"
 	"redkite.dev/redkite/test/cluster"
 	"redkite.dev/redkite/test/servers"
@@ -113,6 +115,7 @@ func TestANewShardGetsEveryValueAndTheFunctionsInALogThatRedisLoads(t *testing.T
 	finish(t, to, begin(t, to))
 	expect("the target", to.Connect(t))
 	expectKeys(t, c, 14)
+	to.Connect(t).Must("SAVE")
 
 	for _, n := range c.Nodes {
 		if err := n.Stop(); err != nil {
@@ -120,18 +123,29 @@ func TestANewShardGetsEveryValueAndTheFunctionsInALogThatRedisLoads(t *testing.T
 		}
 	}
 	expect("Redis", servers.Start(t, servers.Redis, "--dir", to.Dir, "--appendonly", "yes").Connect(t))
+	expect("Redis, from a snapshot", servers.Start(t, servers.Redis, "--dir", to.Dir).Connect(t))
 	servers.Start(t, servers.Redis, "--dir", from.Dir, "--appendonly", "yes").Connect(t).Expect(":0", "DBSIZE")
 }
 
-func TestALargeBloomFilterMoves(t *testing.T) {
+func TestLargeValuesMoveWhileTheyAreWrittenAndSaved(t *testing.T) {
 	t.Parallel()
-	c := cluster.Start(t, servers.Redkite, 2, 0)
+	c := cluster.Start(t, servers.Redkite, 2, 1, "--sync-replication", "no", "--appendfsync", "everysec")
+	w, conn := startWriters(t, c), connect(t, c, redis.ClusterOptions{})
+	for _, l := range w.ledgers[:2] {
+		const pad = `for i = 1, 20000 do redis.call('RPUSH', KEYS[1], 'pad') end
+			redis.call('INCRBY', KEYS[2], 20000) return redis.call('INCRBY', KEYS[3], 20000)`
+		if err := conn.Eval(t.Context(), pad, l.keys).Err(); err != nil {
+			t.Fatal(err)
+		}
+		l.padding = 20000
+	}
 	key, source := cluster.KeyIn(3), c.Nodes[0].Connect(t)
 	source.Must("BF.RESERVE", key, "0.001", "2000000")
 	source.Must("BF.MADD", key, "a", "b", "c")
 	want := source.Must("DUMP", key).Text
+	source.Must("BGSAVE")
 	finish(t, c.Nodes[1], begin(t, c.Nodes[1]))
-	if c.Nodes[1].Connect(t).Must("DUMP", key).Text != want {
+	if w.verify(false); c.Nodes[1].Connect(t).Must("DUMP", key).Text != want {
 		t.Error("the filter differs")
 	}
 }
