@@ -9,7 +9,6 @@ import (
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/dial"
-	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/migration"
 	"redkite.dev/redkite/server/topology"
 )
@@ -66,9 +65,13 @@ func (r *Runtime) Readdress(address string) error {
 	return r.file.update(func(s *state) { s.Address, s.Port = address, port })
 }
 
+// Spare keeps a client connected through changes of role, since it waits only to hear that one that it asked
+// for is over. With nil none is.
+func (r *Runtime) Spare(asker *command.Session) { r.parts.spared.Store(asker) }
+
 // Rebind ends the server's membership, if it has one, and begins another. A primary that goes on as a founder
-// keeps its clients, and so has to be its shard's one member. The client that asked for it, if any, stays to hear.
-func (r *Runtime) Rebind(place Place, address string, asker *command.Session) error {
+// keeps its clients, and so has to be its shard's one member.
+func (r *Runtime) Rebind(place Place, address string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.leaving {
@@ -86,16 +89,7 @@ func (r *Runtime) Rebind(place Place, address string, asker *command.Session) er
 	<-old.ended
 	leads := old.guard.leading() && place.Founder && len(old.view.Load().others(old.id)) == 0
 	if !leads {
-		old.standBy(false)
-	}
-	if !leads && !old.journal.Committed(old.journal.End()) {
-		old.exclusively(func(tx *keyspace.Tx) {
-			for _, s := range old.Engine.Sessions() {
-				if s != asker {
-					s.Kill(tx) // the next gate would let out replies that the old group never committed
-				}
-			}
-		})
+		old.standBy(!old.journal.Committed(old.journal.End()))
 	}
 	r.parts.Cluster.Show(0, nil)
 	r.parts.mover.Show(migration.View{})

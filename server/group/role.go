@@ -44,7 +44,9 @@ func (m *member) standBy(inDoubt bool) {
 		m.Replication.StandBy(tx, inDoubt)
 		if inDoubt {
 			for _, s := range m.Engine.Sessions() {
-				s.Kill(tx)
+				if s != m.spared.Load() {
+					s.Kill(tx)
+				}
 			}
 		}
 		m.guard.set(false, 0)

@@ -34,7 +34,8 @@ type Parts struct {
 	Log         *slog.Logger
 	RunID       string
 
-	mover *migration.Mover // made by New
+	mover  *migration.Mover // made by New
+	spared *atomic.Pointer[command.Session]
 }
 
 // Runtime is one server's membership of a group, if it has one. Its life is New, the Store's Load, Start, Leave.
@@ -74,6 +75,7 @@ func (s signal) give() {
 func New(parts Parts) (*Runtime, error) {
 	r := &Runtime{parts: parts, moved: make(signal, 1), failed: make(chan error, 1)}
 	r.port = bus.NewPort(r, bus.MayReplicate(parts.Engine))
+	r.parts.spared = new(atomic.Pointer[command.Session])
 	r.parts.mover = migration.New(parts.Engine, parts.Functions, mover{r}, parts.Log)
 	r.port.HandleSidelines(slotsPurpose, r.parts.mover.Serve)
 	r.counter.keyspace, r.counter.functions = parts.Engine.Keyspace, parts.Functions

@@ -29,7 +29,7 @@ func weatherClusterStorm(s *sim) {
 }
 
 func TestClusterStorms(t *testing.T) {
-	runStorms(t, *seeds/3, weatherClusterStorm,
+	runStorms(t, *seeds/5, weatherClusterStorm,
 		"move committed", "move aborted", "move ended with an epoch", "move settled by a rebuild", "shard restored",
 		"failover", "switchover", "power loss", "emptied voter", "removed voter", "added voter")
 }

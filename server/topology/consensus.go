@@ -120,6 +120,7 @@ func (v *Voter) stepRaft(from ID, m *raftpb.Message) {
 		v.out.Err = errors.New("the Raft log has lost entries, as on a restored volume: start this voter with no state")
 		return
 	}
+	term := v.raft.BasicStatus().GetTerm()
 	if v.raft.Step(m) != nil {
 		return // an answer from a voter that has been removed
 	}
@@ -127,8 +128,17 @@ func (v *Voter) stepRaft(from ID, m *raftpb.Message) {
 	if fromLeader && status.Lead == uint64(from) {
 		p.ledAt, v.campaignAt = v.clock.awake, v.clock.awake+leaderSilence+v.jitter()
 	} else if m.GetType() == raftpb.MsgVote && status.GetVote() == uint64(from) {
-		v.campaignAt = v.clock.awake + leaderSilence + v.jitter()
+		v.campaignAt = v.clock.awake + leaderSilence + v.backoff() + v.jitter()
+	} else if status.GetTerm() > term && status.RaftState == raft.StateCandidate {
+		v.campaignAt += v.backoff()
 	}
+}
+
+// backoff gives an election longer for each term that has passed with nothing committed. Where a vote takes
+// longer than the usual timeout to be saved and to arrive, no one would otherwise ever win.
+func (v *Voter) backoff() time.Duration {
+	fruitless := int64(v.raft.BasicStatus().GetTerm()-v.term) - 2
+	return time.Duration(min(max(fruitless, 0), maxBackoff)) * beatEvery
 }
 
 // drainRaft does all that Raft has ready. Nothing leaves before VoterActions.Save is durable, so Raft

@@ -395,3 +395,22 @@ func TestARestoredVoterSaysSo(t *testing.T) {
 		t.Error("it runs on with a log that has lost entries")
 	}
 }
+
+func TestVotersWithSlowDisksElectALeader(t *testing.T) {
+	for seed := range uint64(5) {
+		s := newSim(seed + 1)
+		s.install(5, safe(1))
+		s.mustBecomeWhole()
+		s.slowSaves = 200 * ms
+		s.leader().kill()
+		version := s.shards[0].record.Version
+		if !s.runUntil(10*time.Second, func() bool {
+			if leader := s.leader(); leader != nil {
+				leader.propose(Entry{0, version, &Configure{s.shards[0].record.Settings}})
+			}
+			return s.shards[0].record.Version > version
+		}) {
+			t.Errorf("seed %d: nothing was committed\n%s", seed, s.describe())
+		}
+	}
+}

@@ -30,9 +30,10 @@ type sim struct {
 	agreed    map[[2]uint64]*Shard // by shard and version
 	onChange  func(*simShard)
 
-	cluster       *simCluster // nil unless its shards are clustered
-	quiet         bool        // it has no clients
-	onlyByClients bool        // no check looks inside the members' disks
+	cluster       *simCluster   // nil unless its shards are clustered
+	slowSaves     time.Duration // added to each of a voter's
+	quiet         bool          // it has no clients
+	onlyByClients bool          // no check looks inside the members' disks
 }
 
 func newSim(seed uint64) *sim {
@@ -143,7 +144,7 @@ func (v *simVoter) do(a VoterActions) {
 			v.after(v.between(0, 500*ms), v.start)
 			return
 		}
-		v.freeze(v.between(ms/2, 3*ms))
+		v.freeze(v.between(ms/2, 3*ms) + v.sim.slowSaves)
 	}
 	if revision := v.logic.charts.revision; revision != v.checked {
 		v.checked = revision

@@ -26,6 +26,7 @@ const (
 
 	leaderSilence  = 250 * time.Millisecond
 	electionJitter = 150 * time.Millisecond
+	maxBackoff     = 10 // beats
 )
 
 // A stopwatch counts the time for which its owner was running. Silence is measured on it, so that a

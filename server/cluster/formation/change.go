@@ -100,14 +100,21 @@ func (n *Node) pursue(ctx context.Context, next step) error {
 
 // pursueAsKnown does not wait for a voter to send the other shards.
 func (n *Node) pursueAsKnown(ctx context.Context, limit time.Duration, next step) error {
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	ctx, cancel := context.WithTimeout(ctx, max(limit, longest))
 	defer cancel()
 	ticker := time.NewTicker(lookEvery)
 	defer ticker.Stop()
 	var sent topology.Entry
 	var sentAt time.Time
+	heardAt := time.Now()
 	for {
-		if v := n.look(); v.Map != nil {
+		v := n.look()
+		if v.Map != nil && v.Quorate {
+			heardAt = time.Now()
+		} else if time.Since(heardAt) > limit {
+			return errNoAnswer
+		}
+		if v.Map != nil {
 			e, done, err := next(v)
 			if err == nil && e.Change != nil && (e.Version != sent.Version || e.Shard != sent.Shard || time.Since(sentAt) > tendEvery) {
 				sent, sentAt, err = e, time.Now(), n.Group.Submit(e)

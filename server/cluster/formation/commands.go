@@ -69,8 +69,8 @@ func (n *Node) answerInTurn(c *command.Call, work func(context.Context) error) e
 	asker := c.Session
 	return n.answer(c, func(ctx context.Context) error {
 		return n.inTurn(ctx, func(ctx context.Context) error {
-			n.asker = asker
-			defer func() { n.asker = nil }()
+			n.Group.Spare(asker)
+			defer n.Group.Spare(nil)
 			return work(ctx)
 		})
 	})

@@ -37,8 +37,9 @@ import (
 )
 
 const (
-	// patience is how long a change may wait for the voters.
+	// patience is how long a change waits for voters that the node does not hear, and longest for those that it does.
 	patience = 10 * time.Second
+	longest  = 45 * time.Second
 	// firstHold is how long clients of a new node wait for its data to load, before they are told so.
 	firstHold = 2 * time.Second
 	// lookEvery is how often a change looks whether it has been made, and tendEvery how often all else is done.
@@ -62,8 +63,7 @@ type Node struct {
 	Parts
 	file    *group.Stored[state] // nil unless the server is a bare cluster's node
 	started chan struct{}
-	turn    chan struct{}    // held for a change
-	asker   *command.Session // who wants the change, if it is known; the turn guards it
+	turn    chan struct{} // held for a change
 	address atomic.Pointer[string]
 
 	// These are set by Dial and Start.
@@ -185,7 +185,7 @@ func (n *Node) resume(s state) error {
 	if n.Group.MemberID() == s.Place.ID {
 		return nil
 	}
-	return n.Group.Rebind(s.Place, address, n.asker)
+	return n.Group.Rebind(s.Place, address)
 }
 
 // take moves the node to another place. The voter that it had goes on only if the group is the same.

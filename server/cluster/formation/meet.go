@@ -261,7 +261,7 @@ func (n *Node) call(ctx context.Context, address string) (*peer, error) {
 
 // Do implements admin.Conn.
 func (p *peer) Do(_ context.Context, args ...string) ([]byte, error) {
-	if err := p.SetDeadline(time.Now().Add(2 * patience)); err != nil {
+	if err := p.SetDeadline(time.Now().Add(2 * longest)); err != nil {
 		return nil, err
 	}
 	if _, err := p.Write(resp.AppendCommand(nil, args...)); err != nil {

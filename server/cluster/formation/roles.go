@@ -55,11 +55,9 @@ func (n *Node) forget(ctx context.Context, node string) error {
 func (n *Node) reset(ctx context.Context, hard bool) error {
 	v, old := n.look(), n.file.Current()
 	if v.Map != nil && v.Quorate && !v.lone() {
-		leaving, cancel := context.WithTimeout(ctx, patience/2)
-		defer cancel()
-		err := n.remove(leaving, old.Place.Charter.Shard, old.Place.ID, true)
+		err := n.remove(ctx, old.Place.Charter.Shard, old.Place.ID, true)
 		if err == nil {
-			err = n.awaitHandover(leaving, n.ownAddress())
+			err = n.awaitHandover(ctx, n.ownAddress())
 		}
 		if err != nil {
 			n.Log.Warn("The cluster has not let this node go: send CLUSTER FORGET to one that stays", "error", err)

@@ -234,7 +234,9 @@ func (n *Node) removeSurplus(record topology.Record) {
 func (n *Node) awaitHandover(ctx context.Context, address string) error {
 	return n.await(ctx, func(v view) bool {
 		if address == n.ownAddress() {
-			return n.file.Current().Voter == nil
+			needed := false
+			n.voter.Drive(func() { needed = len(n.voter.Record().Shards) > 0 })
+			return !needed
 		}
 		return !slices.Contains(voterAddresses(v.Peers), address) || v.hasNodeAt(address)
 	})
