@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
+	"redkite.dev/redkite/controllers/access"
 	"redkite.dev/redkite/controllers/objects"
 	"redkite.dev/redkite/controllers/rediscluster"
 	"redkite.dev/redkite/version"
@@ -79,6 +80,9 @@ func run(options manager.Options, platform objects.Platform) error {
 	}
 	mgr, err := rediscluster.NewManager(connection, options, platform)
 	if err != nil {
+		return err
+	}
+	if err := access.Add(mgr, platform); err != nil {
 		return err
 	}
 	if err := mgr.AddHealthzCheck("ping", healthz.Ping); err != nil {

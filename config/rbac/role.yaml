@@ -52,6 +52,7 @@ rules:
   - redkite.dev
   resources:
   - redisclusters
+  - redisusers
   verbs:
   - get
   - list
@@ -60,6 +61,7 @@ rules:
   - redkite.dev
   resources:
   - redisclusters/status
+  - redisusers/status
   verbs:
   - patch
 ---

@@ -24,7 +24,7 @@ import (
 const (
 	// File is the access-file's key in the internal Secret.
 	File = "access.json"
-	// Annotation on the internal Secret holds the Progress. On a pod, its change has the kubelet refresh the file.
+	// Annotation on the internal Secret holds the Progress.
 	Annotation = "redkite.dev/access"
 )
 

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	redkitev1 "redkite.dev/redkite/api/v1"
+	"redkite.dev/redkite/controllers/grant"
 	"redkite.dev/redkite/controllers/objects"
 	"redkite.dev/redkite/controllers/settings"
 )
@@ -67,5 +68,5 @@ func At(pod *corev1.Pod, internal *corev1.Secret) Member {
 	if pod.Labels[redkitev1.RoleLabel] == redkitev1.RoleSentinel {
 		port = settings.SentinelPort
 	}
-	return Member{IP: pod.Status.PodIP, Port: port, Password: objects.StoredPasswords(internal).Operator}
+	return Member{IP: pod.Status.PodIP, Port: port, Password: objects.StoredPasswords(internal).Operator, TLS: grant.ClientTLS(internal)}
 }

@@ -6,6 +6,7 @@ package member
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -32,6 +33,7 @@ type Member struct {
 	IP       string
 	Port     int // for clients
 	Password string
+	TLS      *tls.Config // nil for plain text
 }
 
 // State is what a server says of itself.
@@ -59,7 +61,7 @@ func (m Member) address(port int) string { return net.JoinHostPort(m.IP, strconv
 
 func (m Member) connect(patience time.Duration) *redis.Client {
 	return redis.NewClient(&redis.Options{
-		Addr: m.address(m.Port), Username: account, Password: m.Password,
+		Addr: m.address(m.Port), Username: account, Password: m.Password, TLSConfig: m.TLS,
 		DialTimeout: timeout, ReadTimeout: patience, DialerRetries: 1, MaxRetries: -1, PoolSize: 1, DisableIdentity: true,
 		ContextTimeoutEnabled: true, ReadBufferSize: 4096, WriteBufferSize: 4096,
 		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},

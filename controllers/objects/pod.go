@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	redkitev1 "redkite.dev/redkite/api/v1"
+	"redkite.dev/redkite/controllers/grant"
 	"redkite.dev/redkite/controllers/settings"
 )
 
@@ -180,6 +181,7 @@ func (b Builder) environment(set Set) []corev1.EnvVar {
 		field("REDKITE_MEMBER_IP", "status.podIP"),
 		{Name: "REDKITE_MEMBER_NAME", Value: b.names().MemberName("$(REDKITE_POD_NAME)", b.Host())},
 		{Name: "REDKITE_MEMBER_PASS_FILE", Value: settings.FilesDir + "/" + settings.MemberPasswordFile},
+		{Name: "REDKITE_ACCESS_FILE", Value: settings.FilesDir + "/" + grant.File},
 		// The data is outside the Go heap, so the collector must work within the headroom.
 		{Name: "GOMEMLIMIT", Value: strconv.FormatInt(settings.Headroom(b.memoryLimit(set))/2, 10)},
 	}, func(variable corev1.EnvVar) bool {

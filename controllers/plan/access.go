@@ -3,11 +3,11 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	redkitev1 "redkite.dev/redkite/api/v1"
+	"redkite.dev/redkite/controllers/grant"
 	"redkite.dev/redkite/controllers/objects"
 )
 
@@ -48,11 +48,11 @@ func (p *planner) authSecretIsUsers() bool {
 func (p *planner) keepSecrets() *Verdict {
 	stored := objects.StoredPasswords(p.internalSecret())
 	passwords := objects.Passwords{Operator: cmp.Or(stored.Operator, p.seen.Fresh.Operator), Member: cmp.Or(stored.Member, p.seen.Fresh.Member)}
-	published := passwordIn(p.authSecret(), objects.AuthPasswordKey)
+	published := grant.PasswordIn(p.authSecret(), objects.AuthPasswordKey)
 
 	if ref := p.cluster.Spec.Auth.SecretRef; ref == nil {
 		passwords.Application = cmp.Or(published, stored.Application, p.seen.Fresh.Application)
-	} else if passwords.Application = passwordIn(p.seen.UserSecret, ref.Key); passwords.Application == "" {
+	} else if passwords.Application = grant.PasswordIn(p.seen.UserSecret, ref.Key); passwords.Application == "" {
 		missing := fmt.Sprintf("Secret %s, from spec.auth.secretRef, is missing or has nothing under the key %s", ref.Name, ref.Key)
 		if stored.Application == "" {
 			p.degrade(redkitev1.ReasonPasswordMissing, "%s", missing)
@@ -71,15 +71,9 @@ func (p *planner) keepSecrets() *Verdict {
 		sentinels = p.target.voters
 	}
 	if !p.authSecretIsUsers() && !stillAsked {
-		p.keep(p.build.AuthSecret(passwords.Application, sentinels))
+		auth := p.build.AuthSecret(passwords.Application, sentinels)
+		grant.Advertise(auth.Data, p.internalSecret())
+		p.keep(auth)
 	}
 	return nil
-}
-
-// passwordIn leaves out what `echo` or an editor puts around a password.
-func passwordIn(secret *corev1.Secret, key string) string {
-	if secret == nil {
-		return ""
-	}
-	return strings.TrimRight(strings.TrimPrefix(string(secret.Data[key]), "\uFEFF"), "\r\n")
 }

@@ -97,6 +97,7 @@ func Next(cluster *redkitev1.RedisCluster, platform objects.Platform, seen Obser
 		// These are kept up even while a guard below refuses the rest of the spec.
 		p.keepServices,
 		p.keepSecrets,
+		p.noteTLS,
 		p.noteFaults,
 		p.noteCrowding,
 		p.reuseClaims,
@@ -111,6 +112,7 @@ func Next(cluster *redkitev1.RedisCluster, platform objects.Platform, seen Obser
 		p.checkDataFits,
 		p.refuseShape,
 		p.tryImage,
+		p.awaitCertificate,
 
 		p.keepSets,
 		p.tuneServers,
@@ -123,6 +125,7 @@ func Next(cluster *redkitev1.RedisCluster, platform objects.Platform, seen Obser
 		p.moveSlots,
 		p.removeShards,
 		p.changeMode,
+		p.awaitTLS,
 	} {
 		if verdict = step(); verdict != nil {
 			break

@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"redkite.dev/redkite/controllers/access"
 	"redkite.dev/redkite/controllers/objects"
 	"redkite.dev/redkite/controllers/rediscluster"
 	"redkite.dev/redkite/test/kube"
@@ -59,7 +60,7 @@ var _ = BeforeSuite(func() {
 	Expect(os.WriteFile(kubeconfig, environment.KubeConfig, 0o600)).To(Succeed())
 	cluster = kube.Connect(kubeconfig)
 	cluster.Run("helm", "install", "redkite", chart, "--namespace", "odd-place", "--create-namespace")
-	cluster.Run("kubectl", "wait", "--for=condition=Established", "crd/redisclusters.redkite.dev")
+	cluster.Run("kubectl", "wait", "--for=condition=Established", "crd", "--all")
 
 	controllers := exec.Command(tools+"/kube-controller-manager", "--kubeconfig", kubeconfig, "--leader-elect=false", "--secure-port=0",
 		"--kube-api-qps=1000", "--kube-api-burst=1000", "--flex-volume-plugin-dir", GinkgoT().TempDir(),
@@ -79,8 +80,10 @@ func startOperator(connection *rest.Config) {
 	// The lease outlasts the spec that uninstalls the chart for a moment.
 	options.LeaseDuration, options.RenewDeadline = new(10*time.Minute), new(5*time.Minute)
 	options.Metrics.BindAddress = "0"
-	operator, err := rediscluster.NewManager(connection, options, objects.Platform{ServerImage: "server:1", ClusterDomain: "example.test"})
+	platform := objects.Platform{ServerImage: "server:1", ClusterDomain: "example.test"}
+	operator, err := rediscluster.NewManager(connection, options, platform)
 	Expect(err).NotTo(HaveOccurred())
+	Expect(access.Add(operator, platform)).To(Succeed())
 
 	ctx, stop := context.WithCancel(context.Background())
 	stopped := make(chan error)
