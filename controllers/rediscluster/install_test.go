@@ -33,7 +33,7 @@ var _ = Describe("Installing", func() {
 	})
 
 	It("names one release in the chart, the Makefile and config/", func() {
-		makeVersion := exec.Command("make", "--silent", "--directory", kube.Root, "--eval", "version: ; @echo $(VERSION)", "version")
+		makeVersion := exec.Command("make", "--silent", "--directory", kube.Root, "--eval", "print-version: ; @echo $(VERSION)", "print-version")
 		makeVersion.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")} // not a VERSION given to this run
 		output, err := makeVersion.Output()
 		Expect(err).NotTo(HaveOccurred())
