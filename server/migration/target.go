@@ -143,7 +143,8 @@ func (r *receiver) admit(tx *keyspace.Tx) (wait bool, err error) {
 
 func (r *receiver) run() (err error) {
 	var input []byte
-	for f := (frame{}); err == nil; {
+	var f frame
+	for err == nil {
 		if err = r.link.conn.SetReadDeadline(time.Now().Add(r.link.patience)); err != nil {
 			break
 		}

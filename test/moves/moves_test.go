@@ -168,11 +168,13 @@ func TestAFlushOfEitherSideDuringAMoveTakesOnlyThatSidesKeys(t *testing.T) {
 	finish(t, to, id)
 	expectKeys(t, c, keys)
 
-	resume = stall(t, from)
+	resume, source := stall(t, from), to.Connect(t)
 	id = begin(t, from)
 	awaitField(t, to, "slot_move_state", "catching-up")
-	to.Connect(t).Must("FLUSHALL")
-	to.Connect(t).Must("SET", cluster.KeyIn(9), "since")
+	// In one step, since slots with no key would move in spite of the pause.
+	for _, line := range []string{"MULTI", "FLUSHALL", "SET " + cluster.KeyIn(9) + " since", "EXEC"} {
+		source.Must(strings.Fields(line)...)
+	}
 	resume()
 	finish(t, from, id)
 	expectKeys(t, c, 1)
