@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	redkitev1 "redkite.dev/redkite/api/v1"
 	"redkite.dev/redkite/controllers/objects"
 	"redkite.dev/redkite/server/admin"
@@ -113,6 +115,12 @@ func (p *planner) awaitServers() *Verdict {
 	for _, set := range p.size.shards() {
 		if primary := p.primary(set); primary != nil && primary.pod != nil && primary.pod.Labels[redkitev1.RoleLabel] != redkitev1.RolePrimary {
 			p.await(Waiting(redkitev1.ReasonUpdating, "Waiting for pod %s to be labelled as a primary", primary.podName))
+		}
+	}
+	// One that is stopping already is not waited for, since its node may be gone.
+	for _, pod := range All[*corev1.Pod](p.seen.Objects) {
+		if n := p.named(pod.Name); n != nil && n.Ordinal >= p.size[n.Set] && pod.DeletionTimestamp == nil {
+			p.await(Waiting(redkitev1.ReasonScaling, "Waiting for pod %s to be deleted", pod.Name))
 		}
 	}
 	return p.pending

@@ -108,8 +108,12 @@ func (p *planner) removeVoters() *Verdict {
 	if p.leader == nil || len(voters) <= p.target.voters {
 		return nil
 	}
-	staying, leaving := voters[:p.target.voters], voters[p.target.voters:]
-	surplus := find(leaving, func(n *node) bool { return len(entries(p.group, n)) > 0 && !p.counts(n) })
+	staying := voters[:p.target.voters]
+	leaving := slices.DeleteFunc(voters[p.target.voters:], func(n *node) bool { return len(entries(p.group, n)) == 0 })
+	if len(leaving) == 0 {
+		return nil
+	}
+	surplus := except(leaving, p.counts)
 	if surplus == nil {
 		if weak := except(staying, p.healthy); weak != nil {
 			return cmp.Or(p.pending, weak.awaited())
