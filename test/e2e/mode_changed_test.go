@@ -42,6 +42,7 @@ var _ = It("When standalone becomes sentinel, cluster and standalone again, the 
 
 	By("becoming standalone")
 	confirm(small, v1.ModeStandalone)
-	s.expectSound(s.startWriters())
+	last := s.startWriters()
 	Expect([]string{plain.audit(), sharded.audit()}).To(HaveEach(HavePrefix("found all ")))
+	s.expectSound(last)
 })
