@@ -59,10 +59,16 @@ type route struct {
 
 func (r route) connect() redis.UniversalClient {
 	options := &redis.UniversalOptions{
-		Addrs: []string{r.Addr}, Username: r.Username, Password: r.Password, Protocol: r.Protocol, IsClusterMode: r.cluster,
+		Addrs: []string{r.Addr}, Username: r.Username, Password: r.Password, Protocol: r.Protocol,
 		DialTimeout: 300 * time.Millisecond, ReadTimeout: r.ReadTimeout, TLSConfig: r.TLSConfig,
 		// go-redis stops dialling for a second once this many dials in a row have failed, which would hide a shorter gap.
 		PoolSize: 1000,
+	}
+	if r.cluster {
+		// A timeout does not make go-redis reload its slots, so by default it keeps to a frozen primary for a minute.
+		cluster := options.Cluster()
+		cluster.ClusterStateReloadInterval = time.Second
+		return redis.NewClusterClient(cluster)
 	}
 	if r.sentinels != "" {
 		options.Addrs, options.MasterName, options.SentinelPassword = []string{r.sentinels}, r.master, r.Password
