@@ -52,7 +52,7 @@ var _ = inGroupModes(scenario{
 			Eventually(func() string { return meta.FindStatusCondition(s.status().Conditions, v1.ConditionReady).Message }).Should(ContainSubstring(bad.cause))
 			all.awaitProgress()
 			untouched := slices.DeleteFunc(s.members(), func(pod *corev1.Pod) bool { return !slices.Contains(processes, processOf(pod)) })
-			Expect(len(untouched)).To(BeNumerically(">=", len(processes)-len(s.status().Shards)))
+			Expect(len(untouched)).To(BeNumerically(">=", len(processes)-1))
 			s.change(groupSpec(mode))
 			s.awaitWhole()
 		}

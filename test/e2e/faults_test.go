@@ -132,12 +132,17 @@ func mergePatch(object client.Object, patch string) {
 	Expect(cluster.Client.Patch(context.Background(), object, client.RawPatch(types.MergePatchType, []byte(patch)))).To(Succeed())
 }
 
+func patchNode(name, patch string) {
+	GinkgoHelper()
+	mergePatch(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}, patch)
+}
+
 // holdPods keeps new pods from starting, until release is called or the spec ends.
 func holdPods() (release func()) {
 	GinkgoHelper()
 	cordon := func(closed bool) {
 		for _, name := range workers() {
-			mergePatch(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}, fmt.Sprintf(`{"spec": {"unschedulable": %t}}`, closed))
+			patchNode(name, fmt.Sprintf(`{"spec": {"unschedulable": %t}}`, closed))
 		}
 	}
 	cordon(true)

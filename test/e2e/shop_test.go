@@ -57,9 +57,9 @@ func (s shop) open(spec string, others ...string) {
 func (s shop) close() {
 	if CurrentSpecReport().Failed() {
 		for _, args := range []string{
-			"get rkc,pods,pvc --output=wide", "get rkc --output=jsonpath={.items[*].status}", "events --for=rkc/shop", "events --types=Warning",
+			"get rkc,pods,pvc --output=wide", "get rkc --output=jsonpath={.items[*].status}", "events --for=rkc/shop",
 			"logs --tail=30 --prefix --selector=" + v1.ClusterLabel,
-			"logs --tail=30 --namespace=redkite-system --selector=app.kubernetes.io/name",
+			"logs --tail=15 --namespace=redkite-system --selector=app.kubernetes.io/name",
 		} {
 			output, _ := s.kubectl(strings.Fields(args)...).CombinedOutput()
 			GinkgoWriter.Printf("%s\n", output)

@@ -22,11 +22,18 @@ var installs = flag.Int("installs", 20, "how often all pods of a new cluster sta
 // one ran the cluster was Ready.
 func (s shop) startTogether(spec string) time.Duration {
 	GinkgoHelper()
-	release := holdPods()
-	s.Apply(kube.Shop(spec))
+	// Labels open the nodes to this cluster alone.
+	label := func(value string) {
+		for _, node := range workers() {
+			patchNode(node, fmt.Sprintf(`{"metadata": {"labels": {%q: %s}}}`, s.Name, value))
+		}
+	}
+	label("null")
+	DeferCleanup(label, "null")
+	s.Apply(kube.Shop(spec + ", nodeSelector: {" + s.Name + ": open}"))
 	wanted := s.resource().Spec
 	Eventually(func() []string { return names(s.servers()) }).Should(HaveLen(wanted.ShardCount()*wanted.MembersPerShard() + wanted.VoterCount()))
-	release()
+	label(`"open"`)
 	Eventually(func() bool {
 		return !slices.ContainsFunc(s.servers(), func(pod *corev1.Pod) bool { return pod.Status.Phase != corev1.PodRunning })
 	}).Should(BeTrue(), "all pods run")
