@@ -31,6 +31,8 @@ type Options struct {
 	RESP3          bool
 	// Timeout becomes the connection's Timeout.
 	Timeout time.Duration
+	// Open, if set, connects to Addr in its own way, TLS included.
+	Open func(addr string) (net.Conn, error)
 }
 
 // Dial connects to addr in RESP2 and sends nothing.
@@ -55,6 +57,9 @@ func (o Options) Dial() (*Conn, error) {
 }
 
 func (o Options) open() (net.Conn, error) {
+	if o.Open != nil {
+		return o.Open(o.Addr)
+	}
 	network, dialer := "tcp", &net.Dialer{Timeout: dialTimeout}
 	if strings.Contains(o.Addr, "/") {
 		network = "unix"

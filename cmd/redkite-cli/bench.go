@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"redkite.dev/redkite/client/shell"
 	"redkite.dev/redkite/load"
 )
 
@@ -99,11 +100,11 @@ func (f *benchFlags) declare(flags *flag.FlagSet) {
 	flags.BoolVar(&f.keepGoing, "l", false, "repeat the tests until interrupted")
 }
 
-func runBench(con console, args []string) (err error) {
+func runBench(con shell.Console, args []string) (err error) {
 	var f benchFlags
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	f.declare(flags)
-	if err := con.parse(flags, "redkite-cli bench [OPTION]... [COMMAND [ARG]...]", args); err != nil {
+	if err := parse(con, flags, "redkite-cli bench [OPTION]... [COMMAND [ARG]...]", args); err != nil {
 		return err
 	}
 	if f.spec.Requests < 1 || f.threads < 1 || f.size < 0 || f.size > 512<<20 || f.keyspace < 0 || f.keyspace > 1e12 {
@@ -127,7 +128,7 @@ func runBench(con console, args []string) (err error) {
 	context.AfterFunc(ctx, stop) // A second Ctrl-C ends the program at once.
 
 	if f.csv {
-		fmt.Fprintln(con.out, `"test","rps","avg_latency_ms","min_latency_ms","p50_latency_ms","p95_latency_ms","p99_latency_ms","max_latency_ms"`)
+		fmt.Fprintln(con.Out, `"test","rps","avg_latency_ms","min_latency_ms","p50_latency_ms","p95_latency_ms","p99_latency_ms","max_latency_ms"`)
 	}
 	for i := 0; (i < len(tests) || f.keepGoing) && ctx.Err() == nil; i++ {
 		if err := f.runTest(ctx, con, tests[i%len(tests)], flags.NArg() == 0); err != nil {
@@ -137,7 +138,7 @@ func runBench(con console, args []string) (err error) {
 	return nil
 }
 
-func (f *benchFlags) runTest(ctx context.Context, con console, test benchTest, standard bool) error {
+func (f *benchFlags) runTest(ctx context.Context, con shell.Console, test benchTest, standard bool) error {
 	spec := f.spec
 	if standard && test.command[0] == "LRANGE" {
 		fill := load.Spec{Server: spec.Server, Clients: 1, Pipeline: 1, Requests: 600}
@@ -156,17 +157,17 @@ func (f *benchFlags) runTest(ctx context.Context, con console, test benchTest, s
 	}
 	spec.Commands = [][]string{command}
 	spec.Progress = func(sent int64, elapsed time.Duration) {
-		con.progress(fmt.Sprintf("%.40s: %d requests, %.0f per second", test.name, sent, float64(sent)/elapsed.Seconds()))
+		con.Progress(fmt.Sprintf("%.40s: %d requests, %.0f per second", test.name, sent, float64(sent)/elapsed.Seconds()))
 	}
 	result, err := load.Run(ctx, spec)
-	con.progress("")
+	con.Progress("")
 	if err != nil {
 		return fmt.Errorf("%s: %w", test.name, err)
 	}
 	if result.Errors > 0 {
 		return fmt.Errorf("%s: %d errors in %d replies, such as: %s", test.name, result.Errors, result.Replies, result.FirstError)
 	}
-	_, err = fmt.Fprint(con.out, f.summary(test.name, result))
+	_, err = fmt.Fprint(con.Out, f.summary(test.name, result))
 	return err
 }
 

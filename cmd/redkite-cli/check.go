@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"redkite.dev/redkite/client/shell"
 	"redkite.dev/redkite/server/aof"
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/rdb"
@@ -20,7 +21,7 @@ import (
 
 // checker reads files as the server does, and keeps nothing.
 type checker struct {
-	con         console
+	con         shell.Console
 	total, read int64
 }
 
@@ -32,7 +33,7 @@ func (c *checker) Begin(size int64) io.Writer {
 func (c *checker) Write(read []byte) (int, error) {
 	before := c.percent()
 	if c.read += int64(len(read)); c.percent() != before {
-		c.con.progress(fmt.Sprintf("%d%% read", c.percent()))
+		c.con.Progress(fmt.Sprintf("%d%% read", c.percent()))
 	}
 	return len(read), nil
 }
@@ -41,23 +42,23 @@ func (c *checker) percent() int64 { return 100 * c.read / max(c.total, 1) }
 
 func (c *checker) Snapshot(r io.Reader, _ int64) (*rdb.Loaded, error) {
 	loaded, err := rdb.Loader{Settings: config.Default(), KeepExpired: true}.Load(context.Background(), r)
-	if c.con.progress(""); err != nil {
+	if c.con.Progress(""); err != nil {
 		return nil, err
 	}
-	fmt.Fprintf(c.con.out, "RDB version %d: %d keys, %d function libraries\n", loaded.Version, loaded.Keys, len(loaded.Functions))
+	fmt.Fprintf(c.con.Out, "RDB version %d: %d keys, %d function libraries\n", loaded.Version, loaded.Keys, len(loaded.Functions))
 	for _, name := range slices.Sorted(maps.Keys(loaded.Aux)) {
-		fmt.Fprintf(c.con.out, "  %.100q = %.100q\n", name, loaded.Aux[name])
+		fmt.Fprintf(c.con.Out, "  %.100q = %.100q\n", name, loaded.Aux[name])
 	}
 	for _, module := range loaded.SkippedModules {
-		fmt.Fprintf(c.con.out, "  a record of the module %s, which Redkite skips\n", module)
+		fmt.Fprintf(c.con.Out, "  a record of the module %s, which Redkite skips\n", module)
 	}
 	return loaded, nil
 }
 
 func (c *checker) Commands() func([]byte) error { return func([]byte) error { return nil } }
 
-func (con console) parsePath(flags *flag.FlagSet, usage string, args []string) (string, error) {
-	if err := con.parse(flags, usage, args); err != nil {
+func parsePath(con shell.Console, flags *flag.FlagSet, usage string, args []string) (string, error) {
+	if err := parse(con, flags, usage, args); err != nil {
 		return "", err
 	}
 	if flags.NArg() != 1 {
@@ -66,8 +67,8 @@ func (con console) parsePath(flags *flag.FlagSet, usage string, args []string) (
 	return flags.Arg(0), nil
 }
 
-func runCheckRDB(con console, args []string) error {
-	path, err := con.parsePath(flag.NewFlagSet("check-rdb", flag.ContinueOnError), "redkite-cli check-rdb FILE", args)
+func runCheckRDB(con shell.Console, args []string) error {
+	path, err := parsePath(con, flag.NewFlagSet("check-rdb", flag.ContinueOnError), "redkite-cli check-rdb FILE", args)
 	if err != nil {
 		return err
 	}
@@ -84,14 +85,14 @@ func runCheckRDB(con console, args []string) error {
 	if _, err := c.Snapshot(io.TeeReader(f, c.Begin(stat.Size())), stat.Size()); err != nil {
 		return aof.SnapshotError(path, err)
 	}
-	fmt.Fprintln(con.out, path, "is sound")
+	fmt.Fprintln(con.Out, path, "is sound")
 	return nil
 }
 
-func runCheckAOF(con console, args []string) error {
+func runCheckAOF(con shell.Console, args []string) error {
 	flags := flag.NewFlagSet("check-aof", flag.ContinueOnError)
 	fix := flags.Bool("fix", false, "cut the log where it is damaged, and keep what is cut off in files named *.cut")
-	path, err := con.parsePath(flags, "redkite-cli check-aof [--fix] DIRECTORY|MANIFEST|FILE", args)
+	path, err := parsePath(con, flags, "redkite-cli check-aof [--fix] DIRECTORY|MANIFEST|FILE", args)
 	if err != nil {
 		return err
 	}
@@ -114,11 +115,11 @@ func runCheckAOF(con console, args []string) error {
 		}
 	}
 	contents, err := read(&checker{con: con})
-	if con.progress(""); err == nil && contents.Torn() != nil {
+	if con.Progress(""); err == nil && contents.Torn() != nil {
 		err = contents.Torn()
 	}
 	if err == nil {
-		fmt.Fprintln(con.out, path, "is sound")
+		fmt.Fprintln(con.Out, path, "is sound")
 		return nil
 	}
 	damage, found := errors.AsType[*aof.DamageError](err)
@@ -127,7 +128,7 @@ func runCheckAOF(con console, args []string) error {
 	}
 	kept, err := dir.Cut(damage, single)
 	if err == nil {
-		fmt.Fprintf(con.out, "Cut %s at offset %d, since %v.\nWhat followed is in %s\n", damage.Path, damage.Offset, damage.Cause, strings.Join(kept, ", "))
+		fmt.Fprintf(con.Out, "Cut %s at offset %d, since %v.\nWhat followed is in %s\n", damage.Path, damage.Offset, damage.Cause, strings.Join(kept, ", "))
 	}
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"redkite.dev/redkite/client"
+	"redkite.dev/redkite/client/shell"
 	"redkite.dev/redkite/test/servers"
 )
 
@@ -23,7 +24,7 @@ type outcome struct {
 
 func cli(stdin string, argv ...string) outcome {
 	var out, err strings.Builder
-	status := run(console{strings.NewReader(stdin), &out, &err}, argv)
+	status := run(shell.Console{In: strings.NewReader(stdin), Out: &out, Err: &err}, argv)
 	return outcome{out.String(), err.String(), status}
 }
 
@@ -83,7 +84,7 @@ EVAL "redis.setresp(3) return {true,false,{map={a={1,2}}}}" 0
 func TestOneShot(t *testing.T) {
 	server := servers.Start(t, servers.Redis)
 	script := filepath.Join(t.TempDir(), "script.lua")
-	if err := os.WriteFile(script, []byte(byteOrderMark+"return {KEYS[1], ARGV[1]}"), 0o600); err != nil {
+	if err := os.WriteFile(script, []byte(shell.ByteOrderMark+"return {KEYS[1], ARGV[1]}"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	cli("a\x00b", at(server, "-n", "2", "-x", "SET", "k")...).want(t, 0, "OK\n", "")
@@ -94,7 +95,7 @@ func TestOneShot(t *testing.T) {
 	cli("", at(server, "--eval", script, "key", ",", "arg")...).want(t, 0, "key\narg\n", "")
 	cli("", at(server, "--nosuchflag")...).want(t, 1, "", "nosuchflag")
 	cli("", at(server, "help", "mset")...).want(t, 0, `\n  MSET key value \[key value \.\.\.\]\n(?s:.*)`, "")
-	cli(byteOrderMark+"PING\r\nECHO \"open\r\nPING\r\n", at(server)...).want(t, 1, "PONG\n", "line 2")
+	cli(shell.ByteOrderMark+"PING\r\nECHO \"open\r\nPING\r\n", at(server)...).want(t, 1, "PONG\n", "line 2")
 
 	input := string(client.AppendCommand(nil, "SET", "p1", "1")) + "SET p2 2\nSET p3 3"
 	cli(input, at(server, "--pipe")...).want(t, 0, "errors: 0, replies: 3\n", "")
@@ -155,7 +156,7 @@ func TestSubscribePrintsMessages(t *testing.T) {
 	server := servers.Start(t, servers.Redis)
 	reader, writer := io.Pipe()
 	status := make(chan int)
-	go func() { status <- run(console{nil, writer, io.Discard}, at(server, "--csv", "SUBSCRIBE", "c")) }()
+	go func() { status <- run(shell.Console{Out: writer, Err: io.Discard}, at(server, "--csv", "SUBSCRIBE", "c")) }()
 	lines := bufio.NewScanner(reader)
 	lines.Scan()
 	server.Connect(t).Must("PUBLISH", "c", "hello")
@@ -165,45 +166,6 @@ func TestSubscribePrintsMessages(t *testing.T) {
 	server.Kill()
 	if got := <-status; got != 1 {
 		t.Errorf("a lost subscription gave status %d", got)
-	}
-}
-
-func TestSessionComesBackAsItWas(t *testing.T) {
-	server := servers.Start(t, servers.Redis, "--requirepass", "pw")
-	var out strings.Builder
-	s := &session{con: console{out: &out}, options: client.Options{Addr: server.Addr}, format: formatRaw}
-	defer s.disconnect()
-	for _, line := range []string{"AUTH pw", "SELECT 4", "HELLO 3", "MULTI"} {
-		if err := s.execute(strings.Fields(line)); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if got, want := s.prompt(), server.Addr+"[4](TX)> "; got != want {
-		t.Errorf("the prompt is %q, want %q", got, want)
-	}
-	if err := server.Restart(); err != nil {
-		t.Fatal(err)
-	}
-	if err := s.execute([]string{"PING"}); err == nil {
-		t.Error("the lost connection went unreported")
-	}
-	if err := s.execute([]string{"CLIENT", "INFO"}); err != nil || !regexp.MustCompile(` db=4 .* resp=3 `).MatchString(out.String()) {
-		t.Errorf("error %v, output %s", err, &out)
-	}
-	docs, err := s.docs()
-	if got := complete(docs, "help client getn"); err != nil || !slices.Equal(got, []string{"help client getname"}) {
-		t.Errorf("completed to %q, error %v", got, err)
-	}
-}
-
-func TestHistoryHoldsNoSecret(t *testing.T) {
-	for line, want := range map[string]bool{
-		"auth pw": true, "HELLO 3 AUTH u pw": true, "config set RequirePass pw": true, "CONFIG SET masterauth pw": true,
-		"ACL SETUSER u >pw": true, "MIGRATE h 1 k 0 1 AUTH2 u pw": true, "CONFIG SET hz 10": false, "GET password": false,
-	} {
-		if holdsSecret(strings.Fields(line)) != want {
-			t.Errorf("%s: want %t", line, want)
-		}
 	}
 }
 

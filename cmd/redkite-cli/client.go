@@ -1,8 +1,6 @@
 package main
 
 import (
-	"bufio"
-	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -12,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"redkite.dev/redkite/server/words"
+	"redkite.dev/redkite/client/shell"
 	"redkite.dev/redkite/version"
 )
 
@@ -51,21 +49,21 @@ func (f *clientFlags) declare(flags *flag.FlagSet) {
 	flags.BoolVar(&f.version, "v", false, "print the version")
 }
 
-func (f *clientFlags) format(con console) format {
+func (f *clientFlags) format(con shell.Console) shell.Format {
 	switch {
 	case f.json:
-		return formatJSON
+		return shell.FormatJSON
 	case f.csv:
-		return formatCSV
-	case f.raw || !f.noRaw && !isTerminal(con.out):
-		return formatRaw
+		return shell.FormatCSV
+	case f.raw || !f.noRaw && !shell.IsTerminal(con.Out):
+		return shell.FormatRaw
 	}
-	return formatTerminal
+	return shell.FormatTerminal
 }
 
 func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
 
-func runClient(con console, args []string) error {
+func runClient(con shell.Console, args []string) error {
 	var f clientFlags
 	flags := flag.NewFlagSet("redkite-cli", flag.ContinueOnError)
 	f.declare(flags)
@@ -73,47 +71,45 @@ func runClient(con console, args []string) error {
 	for _, sub := range subcommands {
 		usage += fmt.Sprintf("\n       redkite-cli %-10s %s", sub.name, sub.summary)
 	}
-	if err := con.parse(flags, usage, args); err != nil {
+	if err := parse(con, flags, usage, args); err != nil {
 		return err
 	}
 	if f.version {
-		_, err := fmt.Fprintln(con.out, "redkite-cli", version.Release)
+		_, err := fmt.Fprintln(con.Out, "redkite-cli", version.Release)
 		return err
 	}
 	if f.password != "" && !f.noAuthWarning {
-		fmt.Fprintln(con.err, "Warning: other users can see a password on the command line. Set REDISCLI_AUTH or use --askpass.")
+		fmt.Fprintln(con.Err, "Warning: other users can see a password on the command line. Set REDISCLI_AUTH or use --askpass.")
 	}
 	options, err := f.options(con)
 	if err != nil {
 		return err
 	}
 	options.RESP3, options.Timeout = !f.resp2 && (f.resp3 || f.json), seconds(f.timeout)
-	s := &session{con: con, options: options, format: f.format(con), cluster: f.cluster, failOnError: f.failOnError}
-	defer s.disconnect()
+	s := &shell.Session{Console: con, Options: options, Format: f.format(con), FollowRedirections: f.cluster, FailOnError: f.failOnError}
+	defer s.Close()
 
 	command, err := f.command(con, flags.Args())
 	switch {
 	case err != nil:
 		return err
 	case f.scan:
-		return s.scan(f.pattern, f.scanCount, seconds(f.interval))
+		return s.Scan(f.pattern, f.scanCount, seconds(f.interval))
 	case f.pipe:
-		return s.pipe()
+		return s.Pipe()
 	case len(command) > 0:
-		return s.repeat(command, f.repeat, seconds(f.interval))
-	case isTerminal(con.in):
-		return s.interact()
+		return s.Repeat(command, f.repeat, seconds(f.interval))
 	}
-	return s.runLines()
+	return s.Run(nil)
 }
 
 // command completes the arguments with what -x and --eval ask for.
-func (f *clientFlags) command(con console, args []string) ([]string, error) {
+func (f *clientFlags) command(con shell.Console, args []string) ([]string, error) {
 	if (f.scan || f.pipe) && len(args) > 0 {
 		return nil, fmt.Errorf("--scan and --pipe take no command, and %q is not an option", args[0])
 	}
 	if f.lastFromStdin {
-		last, err := io.ReadAll(con.in)
+		last, err := io.ReadAll(con.In)
 		if err != nil {
 			return nil, err
 		}
@@ -127,48 +123,5 @@ func (f *clientFlags) command(con console, args []string) ([]string, error) {
 	if comma := slices.Index(args, ","); comma >= 0 {
 		keys, rest = args[:comma], args[comma+1:]
 	}
-	return slices.Concat([]string{"EVAL", strings.TrimPrefix(string(script), byteOrderMark), strconv.Itoa(len(keys))}, keys, rest), err
-}
-
-const byteOrderMark = "\uFEFF"
-
-func (s *session) repeat(command []string, times int, interval time.Duration) error {
-	for i := 0; i != times; i++ {
-		if i > 0 {
-			time.Sleep(interval)
-		}
-		if err := s.execute(command); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// runLines runs a command for each line of standard input. A line that cannot be read as one stops the run, because
-// those after it may depend on it.
-func (s *session) runLines() error {
-	in := bufio.NewReader(s.con.in)
-	for number := 1; ; number++ {
-		line, readErr := in.ReadString('\n')
-		if number == 1 {
-			line = strings.TrimPrefix(line, byteOrderMark)
-		}
-		args, err := words.SplitString(line)
-		if err != nil {
-			return fmt.Errorf("line %d: %w", number, err)
-		}
-		if isExit(args) {
-			return nil
-		}
-		if len(args) > 0 {
-			if err := s.execute(args); err != nil {
-				return err
-			}
-		}
-		if errors.Is(readErr, io.EOF) {
-			return nil
-		} else if readErr != nil {
-			return readErr
-		}
-	}
+	return slices.Concat([]string{"EVAL", strings.TrimPrefix(string(script), shell.ByteOrderMark), strconv.Itoa(len(keys))}, keys, rest), err
 }

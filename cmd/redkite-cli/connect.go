@@ -16,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"redkite.dev/redkite/client"
+	"redkite.dev/redkite/client/shell"
 )
 
 // connectFlags are the flags that the client and the load generator share.
@@ -49,14 +50,14 @@ func (f *connectFlags) declare(flags *flag.FlagSet, dbFlag string) {
 	flags.StringVar(&f.serverName, "sni", "", "the `name` to ask for, and to find in the server's certificate")
 }
 
-func (f connectFlags) options(con console) (client.Options, error) {
+func (f connectFlags) options(con shell.Console) (client.Options, error) {
 	if err := f.applyURI(); err != nil {
 		return client.Options{}, err
 	}
 	if f.askPassword {
-		fmt.Fprint(con.err, "Password: ")
+		fmt.Fprint(con.Err, "Password: ")
 		typed, err := term.ReadPassword(int(os.Stdin.Fd()))
-		fmt.Fprintln(con.err)
+		fmt.Fprintln(con.Err)
 		if err != nil {
 			return client.Options{}, fmt.Errorf("--askpass needs a terminal: %w", err)
 		}

@@ -12,13 +12,13 @@ import (
 	"os"
 	"path/filepath"
 
-	"golang.org/x/term"
+	"redkite.dev/redkite/client/shell"
 )
 
 // A subcommand runs as `redkite-cli NAME`, or when the program is called by its alias.
 type subcommand struct {
 	name, alias, summary string
-	run                  func(con console, args []string) error
+	run                  func(con shell.Console, args []string) error
 }
 
 var subcommands = []subcommand{
@@ -27,20 +27,11 @@ var subcommands = []subcommand{
 	{"check-aof", "redis-check-aof", "verify a log, or cut it where it is damaged", runCheckAOF},
 }
 
-// errReported makes the exit status 1 when the cause has been printed already.
-var errReported = errors.New("reported")
-
-// console is the standard streams.
-type console struct {
-	in       io.Reader
-	out, err io.Writer
-}
-
 func main() {
-	os.Exit(run(console{os.Stdin, os.Stdout, os.Stderr}, os.Args))
+	os.Exit(run(shell.Console{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, os.Args))
 }
 
-func run(con console, argv []string) (status int) {
+func run(con shell.Console, argv []string) (status int) {
 	command, args := runClient, argv[1:]
 	for _, sub := range subcommands {
 		if filepath.Base(argv[0]) == sub.alias {
@@ -55,35 +46,23 @@ func run(con console, argv []string) (status int) {
 	if err == nil || errors.Is(err, flag.ErrHelp) {
 		return 0
 	}
-	if !errors.Is(err, errReported) {
-		fmt.Fprintln(con.err, err)
+	if !errors.Is(err, shell.ErrReported) {
+		fmt.Fprintln(con.Err, err)
 	}
 	return 1
 }
 
 // parse reads flags. It prints the usage for --help, and for a mistake only names the mistake.
-func (con console) parse(flags *flag.FlagSet, usage string, args []string) error {
+func parse(con shell.Console, flags *flag.FlagSet, usage string, args []string) error {
 	flags.SetOutput(io.Discard)
 	err := flags.Parse(args)
 	if errors.Is(err, flag.ErrHelp) {
-		fmt.Fprintf(con.out, "Usage: %s\n\nOptions:\n", usage)
-		flags.SetOutput(con.out)
+		fmt.Fprintf(con.Out, "Usage: %s\n\nOptions:\n", usage)
+		flags.SetOutput(con.Out)
 		flags.PrintDefaults()
 	}
 	if err != nil {
 		return fmt.Errorf("%w: see --help", err)
 	}
 	return nil
-}
-
-func isTerminal[Stream any](stream Stream) bool {
-	file, ok := any(stream).(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-// progress replaces the line of progress on a terminal. An empty text clears it.
-func (con console) progress(text string) {
-	if isTerminal(con.err) {
-		fmt.Fprint(con.err, "\r\x1b[K", text)
-	}
 }

@@ -1,4 +1,4 @@
-package main
+package shell
 
 import (
 	"encoding/json"
@@ -10,8 +10,8 @@ import (
 	"redkite.dev/redkite/client"
 )
 
-// A format turns a reply into whole lines.
-type format func(client.Reply) string
+// A Format turns a reply into whole lines.
+type Format func(client.Reply) string
 
 // text is a scalar's value without what only the wire needs.
 func text(r client.Reply) string {
@@ -39,7 +39,8 @@ func entries(r client.Reply, each func(client.Reply) string, between string) []s
 
 func formatReport(r client.Reply) string { return strings.TrimSuffix(text(r), "\n") + "\n" }
 
-func formatRaw(r client.Reply) string { return raw(r) + "\n" }
+// FormatRaw prints values bare, for other programs.
+func FormatRaw(r client.Reply) string { return raw(r) + "\n" }
 
 func raw(r client.Reply) string {
 	switch {
@@ -53,7 +54,8 @@ func raw(r client.Reply) string {
 	return text(r)
 }
 
-func formatCSV(r client.Reply) string { return csv(r) + "\n" }
+// FormatCSV prints a reply as one record.
+func FormatCSV(r client.Reply) string { return csv(r) + "\n" }
 
 func csv(r client.Reply) string {
 	switch {
@@ -73,7 +75,8 @@ func isNumberOrBoolean(r client.Reply) bool {
 	return slices.Contains([]client.Kind{client.Integer, client.Double, client.BigNumber, client.Boolean}, r.Kind)
 }
 
-func formatJSON(r client.Reply) string { return jsonValue(r) + "\n" }
+// FormatJSON prints a reply as one value.
+func FormatJSON(r client.Reply) string { return jsonValue(r) + "\n" }
 
 func jsonValue(r client.Reply) string {
 	switch {
@@ -110,7 +113,8 @@ var (
 	}
 )
 
-func formatTerminal(r client.Reply) string { return terminal(r) + "\n" }
+// FormatTerminal quotes and numbers, for people.
+func FormatTerminal(r client.Reply) string { return terminal(r) + "\n" }
 
 func terminal(r client.Reply) string {
 	switch {

@@ -1,4 +1,4 @@
-package main
+package shell
 
 import (
 	"bytes"
@@ -20,7 +20,7 @@ import (
 )
 
 // interact reads commands from a terminal until quit or Ctrl-D.
-func (s *session) interact() error {
+func (s *Session) interact() error {
 	editor := liner.NewLiner()
 	defer editor.Close()
 	editor.SetCtrlCAborts(true)
@@ -63,14 +63,14 @@ func (s *session) interact() error {
 		case isExit(args):
 			return nil
 		case startsWith(args, "clear"):
-			fmt.Fprint(s.con.out, "\x1b[H\x1b[2J")
+			fmt.Fprint(s.Console.Out, "\x1b[H\x1b[2J")
 		default:
 			s.report(s.executeInterruptibly(args, times))
 		}
 	}
 }
 
-func (s *session) executeInterruptibly(args []string, times int) (err error) {
+func (s *Session) executeInterruptibly(args []string, times int) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	for ; times > 0 && err == nil && ctx.Err() == nil; times-- {
@@ -79,16 +79,16 @@ func (s *session) executeInterruptibly(args []string, times int) (err error) {
 	return err
 }
 
-func (s *session) report(err error) {
-	if err != nil && !errors.Is(err, errReported) {
-		fmt.Fprintln(s.con.err, err)
+func (s *Session) report(err error) {
+	if err != nil && !errors.Is(err, ErrReported) {
+		fmt.Fprintln(s.Console.Err, err)
 	}
 }
 
-func (s *session) prompt() string {
-	prompt := s.options.Addr
-	if s.options.DB != 0 {
-		prompt += fmt.Sprintf("[%d]", s.options.DB)
+func (s *Session) prompt() string {
+	prompt := s.Options.Addr
+	if s.Options.DB != 0 {
+		prompt += fmt.Sprintf("[%d]", s.Options.DB)
 	}
 	if s.inTransaction {
 		prompt += "(TX)"

@@ -1,4 +1,4 @@
-package main
+package shell
 
 import (
 	"context"
@@ -15,13 +15,15 @@ import (
 
 const maxRedirections = 16
 
-// session is a connection that comes back, as it was, when the next command needs it. A command is never sent twice.
-type session struct {
-	con         console
-	options     client.Options
-	format      format
-	cluster     bool
-	failOnError bool
+// Session is a connection that comes back, as it was, when the next command needs it. A command is never sent twice.
+type Session struct {
+	Console Console
+	Options client.Options
+	Format  Format
+	// FollowRedirections has it go where MOVED and ASK say.
+	FollowRedirections bool
+	// FailOnError turns an error reply into ErrReported.
+	FailOnError bool
 
 	conn          *client.Conn
 	inTransaction bool
@@ -37,35 +39,36 @@ func startsWith(args []string, prefixes ...string) bool {
 
 func isExit(args []string) bool { return startsWith(args, "quit", "exit") }
 
-func (s *session) connect() (err error) {
+func (s *Session) connect() (err error) {
 	if s.conn == nil {
-		if s.conn, err = s.options.Dial(); err != nil {
-			return fmt.Errorf("could not connect to %s: %w", s.options.Addr, err)
+		if s.conn, err = s.Options.Dial(); err != nil {
+			return fmt.Errorf("could not connect to %s: %w", s.Options.Addr, err)
 		}
 	}
 	return nil
 }
 
-func (s *session) disconnect() {
+// Close drops the connection.
+func (s *Session) Close() {
 	if s.conn != nil {
 		s.conn.Close()
 		s.conn, s.inTransaction = nil, false
 	}
 }
 
-func (s *session) execute(args []string) error { return s.executeUntil(context.Background(), args) }
+func (s *Session) execute(args []string) error { return s.executeUntil(context.Background(), args) }
 
 // executeUntil runs a command and prints its reply, or for a subscription all that follows. When the context ends, it
 // drops the connection, which is the only way to take back a command that blocks.
-func (s *session) executeUntil(ctx context.Context, args []string) error {
+func (s *Session) executeUntil(ctx context.Context, args []string) error {
 	if startsWith(args, "help", "?") {
 		return s.help(args[1:])
 	}
 	err := s.converse(ctx, args, false, maxRedirections)
-	if err == nil && ctx.Err() == nil || errors.Is(err, errReported) {
+	if err == nil && ctx.Err() == nil || errors.Is(err, ErrReported) {
 		return err
 	}
-	s.disconnect()
+	s.Close()
 	switch closed := errors.Is(err, io.EOF); {
 	case ctx.Err() != nil, closed && startsWith(args, "shutdown"):
 		return nil
@@ -75,7 +78,7 @@ func (s *session) executeUntil(ctx context.Context, args []string) error {
 	return err
 }
 
-func (s *session) converse(ctx context.Context, args []string, asking bool, redirections int) error {
+func (s *Session) converse(ctx context.Context, args []string, asking bool, redirections int) error {
 	if err := s.connect(); err != nil {
 		return err
 	}
@@ -90,7 +93,7 @@ func (s *session) converse(ctx context.Context, args []string, asking bool, redi
 	// In RESP3 these commands answer with pushes; for any other, pushes may come before the answer.
 	answersWithPush := strings.HasSuffix(strings.ToLower(args[0]), "subscribe")
 	for err == nil && reply.Kind == client.Push && !answersWithPush {
-		if err = s.print(reply, s.format); err == nil {
+		if err = s.print(reply, s.Format); err == nil {
 			reply, err = conn.Receive()
 		}
 	}
@@ -105,11 +108,11 @@ func (s *session) converse(ctx context.Context, args []string, asking bool, redi
 	}
 
 	s.remember(args, reply)
-	if reply.Err() != nil && s.failOnError {
-		fmt.Fprintln(s.con.err, reply.Text)
-		return errReported
+	if reply.Err() != nil && s.FailOnError {
+		fmt.Fprintln(s.Console.Err, reply.Text)
+		return ErrReported
 	}
-	format := s.format
+	format := s.Format
 	if isReport(args) && reply.Err() == nil && !reply.Kind.IsAggregate() {
 		format = formatReport
 	}
@@ -129,14 +132,14 @@ func isReport(args []string) bool {
 		"memory doctor", "memory malloc-stats", "latency doctor", "latency graph")
 }
 
-func (s *session) print(reply client.Reply, f format) error {
-	_, err := io.WriteString(s.con.out, f(reply))
+func (s *Session) print(reply client.Reply, f Format) error {
+	_, err := io.WriteString(s.Console.Out, f(reply))
 	return err
 }
 
 // redirect moves the session to the node that a MOVED or ASK error names. A transaction cannot move.
-func (s *session) redirect(reply client.Reply) (asking, ok bool) {
-	if !s.cluster || s.inTransaction || reply.Err() == nil {
+func (s *Session) redirect(reply client.Reply) (asking, ok bool) {
+	if !s.FollowRedirections || s.inTransaction || reply.Err() == nil {
 		return false, false
 	}
 	words := strings.Fields(reply.Text)
@@ -146,18 +149,18 @@ func (s *session) redirect(reply client.Reply) (asking, ok bool) {
 	colon := strings.LastIndexByte(words[2], ':')
 	host, port := strings.Trim(words[2][:colon], "[]"), words[2][colon+1:]
 	if host == "" {
-		host = s.options.Addr[:max(strings.LastIndexByte(s.options.Addr, ':'), 0)]
+		host = s.Options.Addr[:max(strings.LastIndexByte(s.Options.Addr, ':'), 0)]
 	}
-	s.disconnect()
-	s.options.Addr = net.JoinHostPort(strings.Trim(host, "[]"), port)
-	if isTerminal(s.con.out) {
-		fmt.Fprintf(s.con.out, "-> Redirected to slot [%s] located at %s\n", words[1], s.options.Addr)
+	s.Close()
+	s.Options.Addr = net.JoinHostPort(strings.Trim(host, "[]"), port)
+	if IsTerminal(s.Console.Out) {
+		fmt.Fprintf(s.Console.Out, "-> Redirected to slot [%s] located at %s\n", words[1], s.Options.Addr)
 	}
 	return words[0] == "ASK", true
 }
 
 // remember keeps what the prompt shows and what a new connection must restore.
-func (s *session) remember(args []string, reply client.Reply) {
+func (s *Session) remember(args []string, reply client.Reply) {
 	switch {
 	case startsWith(args, "exec", "discard"):
 		s.inTransaction = false
@@ -166,16 +169,16 @@ func (s *session) remember(args []string, reply client.Reply) {
 		s.inTransaction = true
 	case startsWith(args, "select") && len(args) == 2:
 		if db, err := strconv.Atoi(args[1]); err == nil {
-			s.options.DB = db
+			s.Options.DB = db
 		}
 	case startsWith(args, "auth") && len(args) > 1:
-		s.options.User, s.options.Password = strings.Join(args[1:len(args)-1], ""), args[len(args)-1]
+		s.Options.User, s.Options.Password = strings.Join(args[1:len(args)-1], ""), args[len(args)-1]
 	case startsWith(args, "hello"):
-		s.options.RESP3 = reply.Kind == client.Map
+		s.Options.RESP3 = reply.Kind == client.Map
 		if at := slices.IndexFunc(args, func(arg string) bool { return strings.EqualFold(arg, "auth") }); at > 0 && at+2 < len(args) {
-			s.options.User, s.options.Password = args[at+1], args[at+2]
+			s.Options.User, s.Options.Password = args[at+1], args[at+2]
 		}
 	case startsWith(args, "reset"):
-		s.options.DB, s.options.RESP3, s.options.User, s.options.Password, s.inTransaction = 0, false, "", "", false
+		s.Options.DB, s.Options.RESP3, s.Options.User, s.Options.Password, s.inTransaction = 0, false, "", "", false
 	}
 }

@@ -1,4 +1,4 @@
-package main
+package shell
 
 import (
 	"cmp"
@@ -21,9 +21,9 @@ Tab completes a command, Ctrl-R searches the history, Ctrl-C ends a command that
 type commandDoc struct{ name, syntax, summary, since, group string }
 
 // docs asks the server, so that help fits the version that is running.
-func (s *session) docs() ([]commandDoc, error) {
+func (s *Session) docs() ([]commandDoc, error) {
 	// A connection of its own keeps the question out of an open transaction.
-	conn, err := s.options.Dial()
+	conn, err := s.Options.Dial()
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func syntax(arguments client.Reply, separator string) string {
 	return strings.Join(parts, separator)
 }
 
-func (s *session) help(topic []string) error {
+func (s *Session) help(topic []string) error {
 	docs, err := s.docs()
 	if err != nil {
 		return fmt.Errorf("help comes from the server: %w", err)
@@ -100,7 +100,7 @@ func (s *session) help(topic []string) error {
 	} else if text.Len() == 0 {
 		return fmt.Errorf("no command or group is named %q", strings.Join(topic, " "))
 	}
-	_, err = fmt.Fprintln(s.con.out, text.String())
+	_, err = fmt.Fprintln(s.Console.Out, text.String())
 	return err
 }
 

@@ -1,4 +1,4 @@
-package main
+package shell
 
 import (
 	"crypto/rand"
@@ -13,12 +13,12 @@ import (
 // progressStride is how many keys or replies pass between two lines of progress.
 const progressStride = 10_000
 
-// scan prints every key that matches.
-func (s *session) scan(pattern string, count int, interval time.Duration) error {
+// Scan prints every key that matches.
+func (s *Session) Scan(pattern string, count int, interval time.Duration) error {
 	if err := s.connect(); err != nil {
 		return err
 	}
-	defer s.con.progress("")
+	defer s.Console.Progress("")
 	keys := 0
 	for cursor := "0"; ; time.Sleep(interval) {
 		page, err := s.conn.Call("SCAN", cursor, "MATCH", pattern, "COUNT", strconv.Itoa(count))
@@ -29,11 +29,11 @@ func (s *session) scan(pattern string, count int, interval time.Duration) error 
 			return fmt.Errorf("SCAN answered %.100s", page)
 		}
 		for _, key := range page.Elems[1].Elems {
-			if err := s.print(key, s.format); err != nil {
+			if err := s.print(key, s.Format); err != nil {
 				return err
 			}
-			if keys++; keys%progressStride == 0 && !isTerminal(s.con.out) {
-				s.con.progress(fmt.Sprint(keys, " keys"))
+			if keys++; keys%progressStride == 0 && !IsTerminal(s.Console.Out) {
+				s.Console.Progress(fmt.Sprint(keys, " keys"))
 			}
 		}
 		if cursor = page.Elems[0].Text; cursor == "0" {
@@ -42,8 +42,8 @@ func (s *session) scan(pattern string, count int, interval time.Duration) error 
 	}
 }
 
-// pipe sends standard input, then an ECHO whose answer shows that all replies have come.
-func (s *session) pipe() error {
+// Pipe sends standard input, then an ECHO whose answer shows that all replies have come.
+func (s *Session) Pipe() error {
 	if err := s.connect(); err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (s *session) pipe() error {
 	}
 	sent := make(chan error, 1)
 	go func() {
-		_, err := io.Copy(socket, s.con.in)
+		_, err := io.Copy(socket, s.Console.In)
 		if err == nil {
 			// The line end completes a last inline command that lacks one.
 			_, err = socket.Write(client.AppendCommand([]byte("\r\n"), "ECHO", marker))
@@ -81,18 +81,18 @@ func (s *session) pipe() error {
 			break
 		}
 		if replies++; replies%progressStride == 0 {
-			s.con.progress(fmt.Sprintf("errors: %d, replies: %d", failures, replies))
+			s.Console.Progress(fmt.Sprintf("errors: %d, replies: %d", failures, replies))
 		}
 		if reply.Err() != nil {
 			failures++
-			s.con.progress("")
-			fmt.Fprintln(s.con.err, reply.Text)
+			s.Console.Progress("")
+			fmt.Fprintln(s.Console.Err, reply.Text)
 		}
 	}
-	s.con.progress("")
-	fmt.Fprintf(s.con.out, "errors: %d, replies: %d\n", failures, replies)
+	s.Console.Progress("")
+	fmt.Fprintf(s.Console.Out, "errors: %d, replies: %d\n", failures, replies)
 	if failures > 0 {
-		return errReported
+		return ErrReported
 	}
 	return nil
 }
