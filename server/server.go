@@ -92,6 +92,7 @@ func New(settings *config.Store, log *slog.Logger) (*Server, error) {
 		return nil, errors.Join(err, s.store.Close())
 	}
 	s.group.Manage(&s.admin, s.whyUnready)
+	s.group.OfferRepair(&s.admin, vfs.OS{})
 	s.cluster.Relay().Attach(s.group.Port().Sideline)
 	s.group.Port().HandleSidelines(cluster.RelayPurpose, s.cluster.Relay().Receive)
 	s.clients.Divert(bus.Greeting, s.group.Port().Serve)
