@@ -22,6 +22,7 @@ var RedisClusterKind = GroupVersion.WithKind("RedisCluster")
 // AddToScheme registers this API's kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &RedisCluster{}, &RedisClusterList{}, &RedisUser{}, &RedisUserList{})
+	scheme.AddKnownTypes(GroupVersion, &RedisBackup{}, &RedisBackupList{}, &RedisBackupSchedule{}, &RedisBackupScheduleList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

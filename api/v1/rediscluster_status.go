@@ -69,6 +69,8 @@ type RedisClusterStatus struct {
 	// +optional
 	TLS *TLSStatus `json:"tls,omitempty"`
 
+	DataStatus `json:",inline"`
+
 	// Host is the fully qualified name that clients connect to, on port 6379.
 	// +optional
 	Host string `json:"host,omitempty"`

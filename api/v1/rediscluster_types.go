@@ -168,6 +168,8 @@ type RedisClusterSpec struct {
 	// +optional
 	UpdatePolicy UpdatePolicy `json:"updatePolicy,omitempty"`
 
+	DataSettings `json:",inline"`
+
 	PodSettings `json:",inline"`
 }
 

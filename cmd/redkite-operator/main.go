@@ -20,6 +20,7 @@ import (
 
 	"redkite.dev/redkite/controllers/access"
 	"redkite.dev/redkite/controllers/objects"
+	"redkite.dev/redkite/controllers/redisbackup"
 	"redkite.dev/redkite/controllers/rediscluster"
 	"redkite.dev/redkite/version"
 )
@@ -86,6 +87,9 @@ func run(options manager.Options, platform objects.Platform) error {
 		return err
 	}
 	if err := mgr.AddHealthzCheck("ping", healthz.Ping); err != nil {
+		return err
+	}
+	if err := redisbackup.Add(mgr); err != nil {
 		return err
 	}
 	log.Log.Info("Starting", "release", version.Release, "platform", platform)

@@ -51,19 +51,32 @@ rules:
 - apiGroups:
   - redkite.dev
   resources:
-  - redisclusters
-  - redisusers
+  - redisbackups
   verbs:
+  - create
+  - delete
   - get
   - list
   - watch
 - apiGroups:
   - redkite.dev
   resources:
+  - redisbackups/status
+  - redisbackupschedules/status
   - redisclusters/status
   - redisusers/status
   verbs:
   - patch
+- apiGroups:
+  - redkite.dev
+  resources:
+  - redisbackupschedules
+  - redisclusters
+  - redisusers
+  verbs:
+  - get
+  - list
+  - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

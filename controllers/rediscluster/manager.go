@@ -47,6 +47,8 @@ func NewManager(config *rest.Config, options manager.Options, platform objects.P
 		&redkitev1.RedisUser{}:    {Label: labels.Everything()},
 		&corev1.Secret{}:          {Label: labels.Everything(), Transform: forgetAnnotations},
 	}
+	options.Cache.ByObject[&redkitev1.RedisBackup{}] = cache.ByObject{Label: labels.Everything()}
+	options.Cache.ByObject[&redkitev1.RedisBackupSchedule{}] = cache.ByObject{Label: labels.Everything()}
 	mgr, err := manager.New(config, options)
 	if err != nil {
 		return nil, err

@@ -25,6 +25,7 @@ import (
 	redkitev1 "redkite.dev/redkite/api/v1"
 	"redkite.dev/redkite/controllers/objects"
 	"redkite.dev/redkite/controllers/plan"
+	"redkite.dev/redkite/controllers/transfer"
 )
 
 // No Secret or ConfigMap is ever deleted, but OpenShift lets only those who could delete
@@ -98,6 +99,7 @@ func (r *reconciler) advance(ctx context.Context, cluster *redkitev1.RedisCluste
 	}
 	*outcome = plan.Next(cluster, r.platform, seen)
 	servers := serversOf(cluster, seen)
+	transfer.Advance(ctx, r.reader, cluster, servers.answering(seen), outcome)
 	err = r.actAll(ctx, outcome, servers)
 	failure := servers.run(ctx, outcome.Errands)
 	if failure == nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -14,6 +13,7 @@ import (
 
 	"redkite.dev/redkite/client"
 	"redkite.dev/redkite/server/admin"
+	"redkite.dev/redkite/server/bucket"
 	"redkite.dev/redkite/server/topology"
 )
 
@@ -41,12 +41,11 @@ func newSource(given admin.ImportSource) (*source, error) {
 	if given.TLS == nil {
 		return s, nil
 	}
-	s.tls = &tls.Config{ServerName: given.TLS.ServerName}
-	if len(given.TLS.CA) > 0 {
-		if s.tls.RootCAs = x509.NewCertPool(); !s.tls.RootCAs.AppendCertsFromPEM(given.TLS.CA) {
-			return nil, errors.New("the source's CA holds no PEM certificate")
-		}
+	roots, err := bucket.Trust(given.TLS.CA)
+	if err != nil {
+		return nil, err
 	}
+	s.tls = &tls.Config{ServerName: given.TLS.ServerName, RootCAs: roots}
 	if len(given.TLS.Certificate) > 0 {
 		pair, err := tls.X509KeyPair(given.TLS.Certificate, given.TLS.Key)
 		if err != nil {

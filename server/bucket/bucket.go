@@ -9,7 +9,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/md5"
-	"crypto/x509"
+	"crypto/tls"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -51,10 +51,9 @@ func Open(place admin.Bucket) (*Bucket, error) {
 	if err != nil {
 		return nil, err
 	}
-	if secure && len(place.CA) > 0 {
-		transport.TLSClientConfig.RootCAs = x509.NewCertPool()
-		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(place.CA) {
-			return nil, errors.New("the endpoint's CA holds no PEM certificate")
+	if secure {
+		if transport.TLSClientConfig.RootCAs, err = Trust(place.CA); err != nil {
+			return nil, err
 		}
 	}
 	keys, err := credentialsFor(place)
@@ -69,17 +68,21 @@ func Open(place admin.Bucket) (*Bucket, error) {
 }
 
 func credentialsFor(place admin.Bucket) (*credentials.Credentials, error) {
-	switch {
-	case place.AccessKeyID != "":
+	if place.AccessKeyID != "" {
 		return credentials.NewStaticV4(place.AccessKeyID, place.SecretAccessKey, place.SessionToken), nil
-	case os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE") != "":
-		// The token service does not share the endpoint's CA, so it gets a client of its own.
-		return credentials.New(&credentials.IAM{Client: &http.Client{Timeout: patience}, Endpoint: os.Getenv("AWS_ENDPOINT_URL_STS")}), nil
-	case os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI") != "":
-		return credentials.New(&credentials.IAM{Client: &http.Client{Timeout: patience}}), nil
 	}
-	return nil, errors.New("no keys are given, and the pod has no workload identity: " +
-		"neither AWS_WEB_IDENTITY_TOKEN_FILE nor AWS_CONTAINER_CREDENTIALS_FULL_URI is set")
+	// The token service does not share the endpoint's CA, so it gets a client of its own.
+	roots, err := Trust(nil)
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true}
+	identity := &credentials.IAM{Client: &http.Client{Timeout: patience, Transport: transport}}
+	switch {
+	case os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE") != "":
+		identity.Endpoint = os.Getenv("AWS_ENDPOINT_URL_STS")
+	case os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI") == "": // the library would go on to the metadata service
+		return nil, errors.New("no keys are given, and the pod has no workload identity: " +
+			"neither AWS_WEB_IDENTITY_TOKEN_FILE nor AWS_CONTAINER_CREDENTIALS_FULL_URI is set")
+	}
+	return credentials.New(identity), err
 }
 
 // Close drops idle connections.

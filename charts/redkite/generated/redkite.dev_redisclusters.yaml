@@ -898,6 +898,256 @@ spec:
                 - fieldPath: .disabled
                   message: cannot be combined with secretRef
                   rule: '!(has(self.disabled) && self.disabled && has(self.secretRef))'
+              backup:
+                description: Backup says where backups and the journal's archive go.
+                properties:
+                  archive:
+                    description: Archive uploads the journal as it is written, so
+                      that a restore can reach any time; {} is enough.
+                    properties:
+                      intervalSeconds:
+                        default: 5
+                        description: IntervalSeconds is the longest that a write waits
+                          to be uploaded.
+                        format: int32
+                        maximum: 3600
+                        minimum: 1
+                        type: integer
+                    type: object
+                  bucket:
+                    description: Bucket holds the archive, and is the default for
+                      backups and restores.
+                    properties:
+                      caSecretName:
+                        description: CASecretName names a Secret whose ca.crt is trusted
+                          for the endpoint, in place of the system's certificates.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                        type: string
+                      credentialsSecretName:
+                        description: CredentialsSecretName names a Secret with AWS_ACCESS_KEY_ID
+                          and AWS_SECRET_ACCESS_KEY. Without it, the pods' workload
+                          identity is used.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                        type: string
+                      endpoint:
+                        description: Endpoint is the storage's URL, with no path.
+                          The default is Amazon S3.
+                        maxLength: 300
+                        pattern: ^https?://[^/@\s]+/?$
+                        type: string
+                      name:
+                        description: Name is the bucket's. It must exist.
+                        pattern: ^[a-zA-Z0-9][-._a-zA-Z0-9]{1,220}[a-zA-Z0-9]$
+                        type: string
+                      prefix:
+                        description: Prefix is a directory in the bucket.
+                        maxLength: 256
+                        type: string
+                      region:
+                        description: Region is the bucket's. By default the storage
+                          is asked.
+                        maxLength: 64
+                        type: string
+                    required:
+                    - name
+                    type: object
+                required:
+                - bucket
+                type: object
+              bootstrap:
+                description: Bootstrap fills a new cluster. It does nothing if any
+                  volume holds data.
+                properties:
+                  import:
+                    description: Import takes it from a running Redis or Valkey.
+                    properties:
+                      addresses:
+                        description: Addresses are HOST:PORT of a server, of some
+                          members of a cluster, or of sentinels.
+                        items:
+                          maxLength: 300
+                          pattern: ^[^/@\s]+:[0-9]{1,5}$
+                          type: string
+                        maxItems: 32
+                        minItems: 1
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      cutOver:
+                        description: CutOver ends the import, and lets clients write,
+                          once nothing is lacking and the source takes no more writes.
+                        type: boolean
+                      passwordSecretRef:
+                        description: PasswordSecretRef names that user's password.
+                        properties:
+                          key:
+                            default: password
+                            description: Key is the entry that holds the password.
+                            minLength: 1
+                            type: string
+                          name:
+                            description: Name is the Secret's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      sentinel:
+                        description: Sentinel says that the addresses are sentinels'.
+                        properties:
+                          masterName:
+                            description: MasterName is what they call the source.
+                            minLength: 1
+                            type: string
+                          passwordSecretRef:
+                            description: PasswordSecretRef names their own password,
+                              if they have one.
+                            properties:
+                              key:
+                                default: password
+                                description: Key is the entry that holds the password.
+                                minLength: 1
+                                type: string
+                              name:
+                                description: Name is the Secret's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          username:
+                            description: Username is the sentinels' own user, if they
+                              have one.
+                            type: string
+                        required:
+                        - masterName
+                        type: object
+                      tls:
+                        description: TLS says that the source speaks it; {} trusts
+                          the system's certificates.
+                        properties:
+                          caSecretName:
+                            description: CASecretName names a Secret whose ca.crt
+                              is trusted.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            type: string
+                          certificateSecretName:
+                            description: CertificateSecretName names a Secret with
+                              tls.crt and tls.key, for a source that asks for a client's
+                              certificate.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            type: string
+                          serverName:
+                            description: ServerName is the name that the source's
+                              certificates must have. The default is the host that
+                              is dialled.
+                            type: string
+                        type: object
+                      username:
+                        description: Username is the source's user. The default is
+                          the one named default.
+                        type: string
+                    required:
+                    - addresses
+                    type: object
+                  restore:
+                    description: Restore takes it from a bucket.
+                    properties:
+                      backupID:
+                        description: BackupID is a backup's name in the bucket, as
+                          in a RedisBackup's status.id.
+                        pattern: ^[a-zA-Z0-9][-._a-zA-Z0-9]{0,299}$
+                        type: string
+                      backupName:
+                        description: BackupName names a RedisBackup in this namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                        type: string
+                      bucket:
+                        description: Bucket is where the data is. The default is the
+                          named backup's, or else this cluster's backup.bucket.
+                        properties:
+                          caSecretName:
+                            description: CASecretName names a Secret whose ca.crt
+                              is trusted for the endpoint, in place of the system's
+                              certificates.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            type: string
+                          credentialsSecretName:
+                            description: CredentialsSecretName names a Secret with
+                              AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Without
+                              it, the pods' workload identity is used.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            type: string
+                          endpoint:
+                            description: Endpoint is the storage's URL, with no path.
+                              The default is Amazon S3.
+                            maxLength: 300
+                            pattern: ^https?://[^/@\s]+/?$
+                            type: string
+                          name:
+                            description: Name is the bucket's. It must exist.
+                            pattern: ^[a-zA-Z0-9][-._a-zA-Z0-9]{1,220}[a-zA-Z0-9]$
+                            type: string
+                          prefix:
+                            description: Prefix is a directory in the bucket.
+                            maxLength: 256
+                            type: string
+                          region:
+                            description: Region is the bucket's. By default the storage
+                              is asked.
+                            maxLength: 64
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      cluster:
+                        description: Cluster is whose directory in the bucket to read,
+                          as NAME or NAMESPACE/NAME. The default is this cluster's
+                          own.
+                        pattern: ^([a-z0-9][-a-z0-9]{0,62}/)?[a-z][-a-z0-9]{0,39}$
+                        type: string
+                      files:
+                        description: 'Files are RDB files from any Redis or Valkey,
+                          under the bucket''s prefix: one, or one from each shard
+                          of a cluster.'
+                        items:
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                        maxItems: 1000
+                        minItems: 1
+                        type: array
+                        x-kubernetes-list-type: set
+                      history:
+                        description: History picks one of the archive's, if several
+                          cover the time.
+                        maxLength: 128
+                        type: string
+                      time:
+                        description: Time is a moment that the archive covers. No
+                          later write is restored.
+                        format: date-time
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: backupName, backupID, time and files exclude each other
+                      rule: '[has(self.backupName), has(self.backupID), has(self.time)
+                        || has(self.history), has(self.files)].filter(given, given).size()
+                        <= 1'
+                    - message: cluster cannot be combined with backupName or files
+                      rule: '!(has(self.cluster) && (has(self.backupName) || has(self.files)))'
+                type: object
+                x-kubernetes-validations:
+                - message: needs either restore or import
+                  rule: has(self.restore) != has(self.__import__)
               config:
                 additionalProperties:
                   x-kubernetes-preserve-unknown-fields: true
@@ -4518,6 +4768,108 @@ spec:
                   rule: '!has(self.limits) || !(''memory'' in self.limits) || (type(self.limits[''memory''])
                     == int ? self.limits[''memory''] >= 134217728 : quantity(self.limits[''memory'']).compareTo(quantity(''128Mi''))
                     >= 0)'
+              restore:
+                description: Restore replaces the data of a running cluster, once
+                  for each id. Each member first saves what it has in its volume.
+                properties:
+                  from:
+                    default: {}
+                    description: From is what to restore.
+                    properties:
+                      backupID:
+                        description: BackupID is a backup's name in the bucket, as
+                          in a RedisBackup's status.id.
+                        pattern: ^[a-zA-Z0-9][-._a-zA-Z0-9]{0,299}$
+                        type: string
+                      backupName:
+                        description: BackupName names a RedisBackup in this namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                        type: string
+                      bucket:
+                        description: Bucket is where the data is. The default is the
+                          named backup's, or else this cluster's backup.bucket.
+                        properties:
+                          caSecretName:
+                            description: CASecretName names a Secret whose ca.crt
+                              is trusted for the endpoint, in place of the system's
+                              certificates.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            type: string
+                          credentialsSecretName:
+                            description: CredentialsSecretName names a Secret with
+                              AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Without
+                              it, the pods' workload identity is used.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            type: string
+                          endpoint:
+                            description: Endpoint is the storage's URL, with no path.
+                              The default is Amazon S3.
+                            maxLength: 300
+                            pattern: ^https?://[^/@\s]+/?$
+                            type: string
+                          name:
+                            description: Name is the bucket's. It must exist.
+                            pattern: ^[a-zA-Z0-9][-._a-zA-Z0-9]{1,220}[a-zA-Z0-9]$
+                            type: string
+                          prefix:
+                            description: Prefix is a directory in the bucket.
+                            maxLength: 256
+                            type: string
+                          region:
+                            description: Region is the bucket's. By default the storage
+                              is asked.
+                            maxLength: 64
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      cluster:
+                        description: Cluster is whose directory in the bucket to read,
+                          as NAME or NAMESPACE/NAME. The default is this cluster's
+                          own.
+                        pattern: ^([a-z0-9][-a-z0-9]{0,62}/)?[a-z][-a-z0-9]{0,39}$
+                        type: string
+                      files:
+                        description: 'Files are RDB files from any Redis or Valkey,
+                          under the bucket''s prefix: one, or one from each shard
+                          of a cluster.'
+                        items:
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                        maxItems: 1000
+                        minItems: 1
+                        type: array
+                        x-kubernetes-list-type: set
+                      history:
+                        description: History picks one of the archive's, if several
+                          cover the time.
+                        maxLength: 128
+                        type: string
+                      time:
+                        description: Time is a moment that the archive covers. No
+                          later write is restored.
+                        format: date-time
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: backupName, backupID, time and files exclude each other
+                      rule: '[has(self.backupName), has(self.backupID), has(self.time)
+                        || has(self.history), has(self.files)].filter(given, given).size()
+                        <= 1'
+                    - message: cluster cannot be combined with backupName or files
+                      rule: '!(has(self.cluster) && (has(self.backupName) || has(self.files)))'
+                  id:
+                    description: ID tells this request from earlier ones. Use each
+                      once.
+                    pattern: ^[a-zA-Z0-9][-._a-zA-Z0-9]{0,62}$
+                    type: string
+                required:
+                - id
+                type: object
               securityContext:
                 description: SecurityContext is the server container's. Fields left
                   out keep defaults that meet the restricted Pod Security level.
@@ -5958,6 +6310,78 @@ spec:
                 description: ActiveConfirmation is the value of the annotation redkite.dev/confirm
                   while its change is under way.
                 type: string
+              archive:
+                description: Archive is present while the journal is archived.
+                properties:
+                  history:
+                    description: History is the archive's directory there. Another
+                      begins whenever the data is replaced.
+                    type: string
+                  location:
+                    description: Location is the cluster's directory in the bucket.
+                    type: string
+                required:
+                - history
+                type: object
+              bootstrap:
+                description: Bootstrap is how the cluster's first data is, or was,
+                  loaded.
+                properties:
+                  bytes:
+                    description: Bytes is how much the shards have read, while they
+                      load.
+                    format: int64
+                    type: integer
+                  completionTime:
+                    description: CompletionTime is when clients were let in.
+                    format: date-time
+                    type: string
+                  id:
+                    description: ID is that of the restore in place.
+                    type: string
+                  lagBytes:
+                    description: LagBytes is how much of the source's stream an import
+                      lacks. It is absent while that is not known.
+                    format: int64
+                    type: integer
+                  message:
+                    description: Message says why it was skipped.
+                    type: string
+                  phase:
+                    description: Phase is Pending, Loading, Following, Copied, Completed
+                      or Skipped.
+                    type: string
+                  point:
+                    description: Point is what a restore reads.
+                    properties:
+                      backupID:
+                        description: BackupID is set for a whole backup.
+                        type: string
+                      history:
+                        description: History is set for a time in an archive.
+                        type: string
+                      source:
+                        description: Source is a digest of that RestoreSource.
+                        type: string
+                      time:
+                        description: Time is the moment that the data is of.
+                        format: date-time
+                        type: string
+                    required:
+                    - source
+                    type: object
+                  replacedFile:
+                    description: ReplacedFile is the RDB file, in each member's volume,
+                      with the data from before.
+                    type: string
+                  totalBytes:
+                    description: TotalBytes is how much they have to read, if that
+                      is known.
+                    format: int64
+                    type: integer
+                required:
+                - phase
+                type: object
               conditions:
                 description: Conditions are Ready, Reconciling, Stalled and Degraded.
                 items:
@@ -6101,6 +6525,64 @@ spec:
                 - shards
                 - slotsMoved
                 - slotsToMove
+                type: object
+              restore:
+                description: Restore is the latest restore in place.
+                properties:
+                  bytes:
+                    description: Bytes is how much the shards have read, while they
+                      load.
+                    format: int64
+                    type: integer
+                  completionTime:
+                    description: CompletionTime is when clients were let in.
+                    format: date-time
+                    type: string
+                  id:
+                    description: ID is that of the restore in place.
+                    type: string
+                  lagBytes:
+                    description: LagBytes is how much of the source's stream an import
+                      lacks. It is absent while that is not known.
+                    format: int64
+                    type: integer
+                  message:
+                    description: Message says why it was skipped.
+                    type: string
+                  phase:
+                    description: Phase is Pending, Loading, Following, Copied, Completed
+                      or Skipped.
+                    type: string
+                  point:
+                    description: Point is what a restore reads.
+                    properties:
+                      backupID:
+                        description: BackupID is set for a whole backup.
+                        type: string
+                      history:
+                        description: History is set for a time in an archive.
+                        type: string
+                      source:
+                        description: Source is a digest of that RestoreSource.
+                        type: string
+                      time:
+                        description: Time is the moment that the data is of.
+                        format: date-time
+                        type: string
+                    required:
+                    - source
+                    type: object
+                  replacedFile:
+                    description: ReplacedFile is the RDB file, in each member's volume,
+                      with the data from before.
+                    type: string
+                  totalBytes:
+                    description: TotalBytes is how much they have to read, if that
+                      is known.
+                    format: int64
+                    type: integer
+                required:
+                - phase
                 type: object
               selector:
                 description: Selector selects the data members' pods, for the scale
