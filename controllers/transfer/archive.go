@@ -40,8 +40,7 @@ func (p *pass) keepArchive(ctx context.Context) {
 
 func (p *pass) archiveOrder(ctx context.Context) (admin.ArchiveOrder, error) {
 	settings, bootstrap, restore := p.cluster.Spec.Backup, p.Status.Bootstrap, p.Status.Restore
-	replacing := bootstrap != nil && !bootstrap.Over() || restore != nil && !restore.Over() && restore.Phase != redkitev1.LoadPending
-	if settings == nil || settings.Archive == nil || replacing {
+	if settings == nil || settings.Archive == nil || bootstrap != nil && !bootstrap.Over() || replacing(restore) {
 		p.Status.Archive = nil
 		return admin.ArchiveOrder{}, nil
 	}

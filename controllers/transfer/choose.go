@@ -51,6 +51,11 @@ func (p *pass) advanceLoads(ctx context.Context, silence error) *plan.Verdict {
 	return verdict
 }
 
+// replacing reports whether a load has begun to change the data, and is not over.
+func replacing(status *redkitev1.LoadStatus) bool {
+	return status != nil && !status.Over() && status.Phase != redkitev1.LoadPending
+}
+
 func complete(status *redkitev1.LoadStatus) {
 	*status = redkitev1.LoadStatus{ID: status.ID, Phase: redkitev1.LoadCompleted, Point: status.Point, ReplacedFile: status.ReplacedFile, CompletionTime: new(metav1.Now())}
 }
@@ -69,7 +74,7 @@ func (p *pass) chooseRestore() *load {
 	}
 	id := restorePrefix + spec.ID
 	if status == nil || status.ID != spec.ID {
-		begun := status != nil && !status.Over() && status.Phase != redkitev1.LoadPending
+		begun := replacing(status) || replacing(p.Status.Bootstrap)
 		status = &redkitev1.LoadStatus{ID: spec.ID, Phase: redkitev1.LoadPending}
 		if p.Status.Restore = status; begun {
 			status.Phase = redkitev1.LoadRunning // the data is half replaced, so there is no way back

@@ -97,6 +97,7 @@ func (s settings) suites() []suite {
 			wallTime("Load 5M mixed keys", loadSnapshot).on(mixed...),
 			wallTime("Full sync of 5M mixed keys", fullSync).on(mixed...),
 		}},
+		backupSuite(mixed),
 		{name: "data/aof", cores: bothCores, args: appendOnly, rows: []row{
 			wallTime("Replay an AOF of 5M mixed keys", restart).on(mixed...),
 		}},

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"time"
+
+	"redkite.dev/redkite/server/admin"
+	"redkite.dev/redkite/server/topology"
+	"redkite.dev/redkite/test/s3"
+	"redkite.dev/redkite/test/servers"
+)
+
+// backupSuite compares a backup with a save, and a restore with a load. The S3 server shares the two cores, so
+// the server's own CPU time is given too.
+func backupSuite(data []dataset) suite {
+	pair := func(local, remote string) []figure {
+		return []figure{
+			{name: local, unit: "s"},
+			{name: remote, unit: "s", target: atMost(1.25).of("local", local)},
+			{name: remote + ": server's CPU time", unit: "s"},
+		}
+	}
+	figures := append(pair("Save 5M mixed keys to a file", "Back them up to S3"), pair("Load 5M mixed keys from a file", "Restore them from S3")...)
+	return suite{name: "data/backup", cores: bothCores, rows: []row{{figures: figures, data: data, alone: true, maxRuns: heavyRuns, measure: backUpAndRestore}}}
+}
+
+func backUpAndRestore(s *subject) (samples []sample, err error) {
+	storage, err := s3.Start()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, storage.Close()) }()
+	// A restore goes to an empty server that keeps a log, as one under the operator does.
+	target, err := s.settings.start(s.Program, bothCores, false, "--appendonly", "yes")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, target.close()) }()
+	place := storage.Bucket(rand.Text())
+	for _, step := range []struct {
+		local  func(*subject) (time.Duration, error)
+		on     *subject
+		remote func(*subject, admin.Bucket) error
+	}{{save, s, backUp}, {restart, target, restore}} {
+		local, err := step.local(s)
+		if err != nil {
+			return nil, err
+		}
+		before, beforeErr := step.on.cpuTime()
+		took, err := timed(func() error { return step.remote(step.on, place) })
+		after, afterErr := step.on.cpuTime()
+		if err := errors.Join(beforeErr, err, afterErr); err != nil {
+			return nil, err
+		}
+		samples = append(samples, sample{value: local.Seconds()}, sample{value: took.Seconds()}, sample{value: (after - before).Seconds()})
+	}
+	keys, err := s.call("DBSIZE")
+	return samples, errors.Join(err, target.holds(keys.Int()))
+}
+
+// repeat gives an order until its answer says that it is over, or why it failed.
+func repeat[Request, Answer any](s *subject, op admin.Op[Request, Answer], request Request, outcome func(Answer) (over bool, failure string)) (answer Answer, err error) {
+	timeout := servers.Until(op.Name+" is over", func() bool {
+		time.Sleep(10 * time.Millisecond)
+		answer, err = op.Call(context.Background(), s.Process, request)
+		over, failure := outcome(answer)
+		if failure != "" {
+			err = errors.New(failure)
+		}
+		return over || err != nil
+	})
+	return answer, errors.Join(err, timeout)
+}
+
+func backUp(s *subject, place admin.Bucket) error {
+	upload, err := repeat(s, admin.Snapshot, admin.SnapshotOrder{Bucket: place, Backup: "bench"}, func(u admin.Upload) (bool, string) { return u.File != nil, u.Failure })
+	if err == nil {
+		_, err = admin.SealBackup.Call(context.Background(), s.Process, admin.SealOrder{Bucket: place, Manifest: admin.Manifest{Name: "bench", Files: []admin.File{*upload.File}}})
+	}
+	return err
+}
+
+func restore(s *subject, place admin.Bucket) error {
+	order := admin.LoadOrder{ID: "bench", Restore: &admin.RestoreSource{Bucket: place}, Slots: []admin.SlotRange{{First: 0, Last: topology.SlotCount - 1}}}
+	if _, err := admin.Hold.Call(context.Background(), s.Process, admin.HoldOrder{ID: order.ID}); err != nil {
+		return err
+	}
+	if _, err := repeat(s, admin.Load, order, func(state admin.LoadState) (bool, string) { return state.Stage == admin.Loaded, state.Failure }); err != nil {
+		return err
+	}
+	_, err := admin.Release.Call(context.Background(), s.Process, admin.ReleaseOrder{ID: order.ID})
+	return err
+}
