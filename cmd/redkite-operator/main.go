@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/go-logr/logr"
+	"github.com/redis/go-redis/v9/logging"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
@@ -56,6 +57,7 @@ func main() {
 	logger := logr.FromSlogHandler(slog.NewJSONHandler(os.Stdout, &slog.HandlerOptions{Level: max(level, slog.LevelDebug)}))
 	log.SetLogger(logger)
 	klog.SetLogger(logger)
+	logging.Disable() // what the Redis client would log, it also returns
 	if err := run(options, platform); err != nil {
 		logger.Error(err, "The operator cannot run")
 		os.Exit(1)

@@ -154,7 +154,7 @@ func TestABadChangeHaltsAtOnePodAndUndoingItHeals(t *testing.T) {
 	} {
 		w.restarts = nil
 		w.edit("mode: cluster, "+bad.spec, "")
-		for range 15 {
+		for range 30 {
 			w.step()
 		}
 		expect(w, "named", strings.Contains(w.last.Verdict.Message, bad.pod) && len(w.last.Degraded) == 1, true)

@@ -171,7 +171,11 @@ func (w *world) runKubernetes() {
 	}
 	for _, pod := range All[*corev1.Pod](w.objects) {
 		mountable := !objects.HasClaim(pod) || w.objects[objectKey{"PersistentVolumeClaim", "data-" + pod.Name}] != nil
-		if w.processes[pod.Name] == nil && mountable && pod.Spec.NodeSelector["unschedulable"] == "" && !w.chance(3) {
+		if pod.DeletionTimestamp != nil {
+			if w.chance(3) {
+				w.kill(pod.Name)
+			}
+		} else if w.processes[pod.Name] == nil && mountable && pod.Spec.NodeSelector["unschedulable"] == "" && !w.chance(3) {
 			w.start(pod.Name)
 			pod.Status.PodIP = "10.0.0.1"
 			pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: objects.ServerContainer, State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}}}
@@ -308,8 +312,9 @@ func (w *world) act(action Action) bool {
 	case Delete:
 		if pod, isPod := action.Object.(*corev1.Pod); isPod {
 			w.restart(pod.Name)
+		} else {
+			delete(w.objects, keyOf(action.Object))
 		}
-		delete(w.objects, keyOf(action.Object))
 	}
 	return true
 }
@@ -326,7 +331,8 @@ func (w *world) restart(pod string) {
 			}
 		}
 	}
-	w.kill(pod)
+	delete(w.processes, pod)
+	w.pod(pod).DeletionTimestamp = &metav1.Time{}
 }
 
 // until steps until the verdict has the reason and the plan has nothing left to do.

@@ -35,7 +35,8 @@ func (p *planner) restartOutdatedPods() (verdict *Verdict) {
 	}
 	members := slices.DeleteFunc(p.members(p.size), func(n *node) bool { return !p.opened(n.Set) })
 	proven := find(members, func(n *node) bool { return !p.outdated(n) && p.healthy(n) }) != nil
-	if canary := except(members, p.outdated); !proven && canary != nil && find(members, p.outdated) != nil {
+	canary := find(members, func(n *node) bool { return !p.outdated(n) || n.pod.DeletionTimestamp != nil })
+	if !proven && canary != nil && find(members, p.outdated) != nil {
 		p.await(canary.awaited())
 		return nil
 	}
