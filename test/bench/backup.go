@@ -60,8 +60,8 @@ func backUpAndRestore(s *subject) (samples []sample, err error) {
 	return samples, errors.Join(err, target.holds(keys.Int()))
 }
 
-// repeat gives an order until its answer says that it is over, or why it failed.
-func repeat[Request, Answer any](s *subject, op admin.Op[Request, Answer], request Request, outcome func(Answer) (over bool, failure string)) (answer Answer, err error) {
+// insist gives an order until its answer says that it is over, or why it failed.
+func insist[Request, Answer any](s *subject, op admin.Op[Request, Answer], request Request, outcome func(Answer) (over bool, failure string)) (answer Answer, err error) {
 	timeout := servers.Until(op.Name+" is over", func() bool {
 		time.Sleep(10 * time.Millisecond)
 		answer, err = op.Call(context.Background(), s.Process, request)
@@ -75,7 +75,7 @@ func repeat[Request, Answer any](s *subject, op admin.Op[Request, Answer], reque
 }
 
 func backUp(s *subject, place admin.Bucket) error {
-	upload, err := repeat(s, admin.Snapshot, admin.SnapshotOrder{Bucket: place, Backup: "bench"}, func(u admin.Upload) (bool, string) { return u.File != nil, u.Failure })
+	upload, err := insist(s, admin.Snapshot, admin.SnapshotOrder{Bucket: place, Backup: "bench"}, func(u admin.Upload) (bool, string) { return u.File != nil, u.Failure })
 	if err == nil {
 		_, err = admin.SealBackup.Call(context.Background(), s.Process, admin.SealOrder{Bucket: place, Manifest: admin.Manifest{Name: "bench", Files: []admin.File{*upload.File}}})
 	}
@@ -87,7 +87,7 @@ func restore(s *subject, place admin.Bucket) error {
 	if _, err := admin.Hold.Call(context.Background(), s.Process, admin.HoldOrder{ID: order.ID}); err != nil {
 		return err
 	}
-	if _, err := repeat(s, admin.Load, order, func(state admin.LoadState) (bool, string) { return state.Stage == admin.Loaded, state.Failure }); err != nil {
+	if _, err := insist(s, admin.Load, order, func(state admin.LoadState) (bool, string) { return state.Stage == admin.Loaded, state.Failure }); err != nil {
 		return err
 	}
 	_, err := admin.Release.Call(context.Background(), s.Process, admin.ReleaseOrder{ID: order.ID})
