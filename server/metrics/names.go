@@ -113,6 +113,8 @@ var sources = map[string]source{
 	"slot_moves_aborted":       {"redkite_slot_moves_aborted_total", "Moves of slots that were given up."},
 	"slot_moves_keys_sent":     {"redkite_slot_moves_keys_sent_total", "Keys sent in moves."},
 	"slot_moves_keys_received": {"redkite_slot_moves_keys_received_total", "Keys received in moves."},
+	"archive_failing":          {"redkite_archive_failing", "1 while a primary cannot upload its journal."},
+	"archive_until_time":       {"redkite_archive_until_timestamp_seconds", "The latest time that a restore can reach."},
 	"plaintext_clients":        {"redkite_plaintext_clients", "Applications' connections without TLS in the last second, while TLS is on."},
 	"tls_certificate_expiry":   {"redkite_tls_certificate_expiry_timestamp_seconds", "When the server's certificate runs out."},
 }

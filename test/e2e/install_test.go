@@ -98,17 +98,20 @@ var _ = Describe("Installing:", longLocal, func() {
 		Consistently(writes, "40s", "5s").Should(Equal(before))
 	})
 
-	It("by plain kubectl apply in an unusual namespace works, and with that operator stopped resources read and servers serve", func() {
-		home := cluster.NewNamespace().Name
-		DeferCleanup(cluster.Run, "kubectl", "delete", "namespace", home, "--wait=false")
+	It("by plain kubectl apply in an unusual namespace, with rights in one other, works, and with that operator stopped resources read and servers serve", func() {
+		dropSharedShop()
+		home, s := cluster.NewNamespace().Name, emptyShop()
+		DeferCleanup(func() { cluster.Run("kubectl", "delete", "namespace", home, "--wait=false") })
 		render := func(crds string) string {
-			return file(cluster.Run("helm", "template", "plain", chart, "--namespace", home, "--values", values, "--set", "crds.install="+crds))
+			return file(cluster.Run("helm", "template", "plain", chart, "--namespace", home, "--values", values, "--set", "crds.install="+crds+",watchNamespaces={"+s.Name+"}"))
 		}
 		uninstall()
 		cluster.Run("kubectl", "apply", "--filename", render("true"))
-		DeferCleanup(cluster.Run, "kubectl", "delete", "--filename", render("false"))
+		DeferCleanup(s.close)
+		operator := render("false")
+		DeferCleanup(func() { cluster.Run("kubectl", "delete", "--filename", operator) })
 
-		s := newShop("", kube.User("app", `rules: ["+ping"]`))
+		s.open("", kube.User("app", `rules: ["+ping"]`))
 		s.AwaitUser("app", v1.ReasonApplied)
 		writer := s.startWriter()
 		cluster.Run("kubectl", "--namespace", home, "scale", "deployment", "--all", "--replicas=0")
