@@ -66,7 +66,7 @@ func query(prometheus, expression string) []sample {
 func TestEveryQueryFindsData(t *testing.T) {
 	t.Parallel()
 	primary, replica, sentinel := startGroup(t)
-	prometheus := startPrometheus(t, startOperatorMetrics(t), map[string][]server{"0": {primary, replica}, "1": {startSecured(t)}, "": {sentinel}})
+	prometheus := startPrometheus(t, startOperatorMetrics(t), map[string][]server{"0": {primary, replica}, "1": {startSecured(t)}, "2": {startArchiving(t)}, "": {sentinel}})
 
 	sentinel.Connect(t).Expect("+OK", "SENTINEL", "FAILOVER", "shop")
 	servers.Eventually(t, "the switchover is counted", func() bool {

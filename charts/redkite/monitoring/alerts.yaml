@@ -82,3 +82,9 @@ groups:
     labels: {severity: warning}
     annotations:
       summary: The last good backup of {{ $labels.namespace }}/{{ $labels.redis_cluster }} is over 26 hours old.
+  - alert: RedkiteArchiveFailing
+    expr: redkite_archive_failing == 1
+    for: 5m
+    labels: {severity: warning}
+    annotations:
+      summary: Pod {{ $labels.namespace }}/{{ $labels.pod }} cannot upload its journal, so a restore would miss its newest writes.

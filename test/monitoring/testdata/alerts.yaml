@@ -167,3 +167,13 @@ tests:
     exp_alerts:
     - exp_labels: {namespace: "n", redis_cluster: "shop", severity: "warning"}
       exp_annotations: {summary: "The last good backup of n/shop is over 26 hours old."}
+- interval: 1m
+  input_series:
+  - {series: 'redkite_archive_failing{namespace="n", pod="a"}', values: 1x9}
+  - {series: 'redkite_archive_failing{namespace="n", pod="b"}', values: 1x2 0x6}
+  alert_rule_test:
+  - eval_time: 6m
+    alertname: RedkiteArchiveFailing
+    exp_alerts:
+    - exp_labels: {namespace: "n", pod: "a", severity: "warning"}
+      exp_annotations: {summary: "Pod n/a cannot upload its journal, so a restore would miss its newest writes."}
