@@ -3,12 +3,12 @@ LDFLAGS := -s -w -X redkite.dev/redkite/version.Release=$(VERSION)
 GOBUILD := CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)'
 
 .DEFAULT_GOAL := build
-.PHONY: build lint test test-server bench chaos chaos-server
+.PHONY: build lint test test-server test-monitoring bench chaos chaos-server
 
 build: ## Build the static binaries into bin/.
 	$(GOBUILD) -o bin/ ./cmd/...
 
-test: lint check-generated test-server test-operator test-e2e ## Run lint and every quick test.
+test: lint check-generated test-server test-monitoring test-operator test-e2e ## Run lint and every quick test.
 
 chaos: chaos-server chaos-kubernetes ## Run the long fault runs and every end-to-end spec.
 
@@ -19,7 +19,11 @@ lint: ## Run go vet and golangci-lint on all code.
 # Every package that needs no Kubernetes. The checked build poisons freed off-heap memory and asserts
 # locks, which the race detector cannot see.
 test-server:
-	go test -race -tags checked,clients $$(go list -tags clients ./... | grep -vE '/($(KUBERNETES_PACKAGES))(/|$$)')
+	go test -race -tags checked,clients $$(go list -tags clients ./... | grep -vE '/($(KUBERNETES_PACKAGES)|test/monitoring)(/|$$)')
+
+# Apart, since it imports the Kubernetes libraries, which the race detector would compile all over again.
+test-monitoring:
+	$(STATIC) go test -tags clients ./test/monitoring
 
 # A failure prints its seed.
 chaos-server:
