@@ -7,6 +7,7 @@ GOBUILD := CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)'
 
 build: ## Build the static binaries into bin/.
 	$(GOBUILD) -o bin/ ./cmd/...
+	ln -sf kubectl-redkite bin/kubectl_complete-redkite
 
 test: lint check-generated test-server test-monitoring test-operator test-e2e ## Run lint and every quick test.
 

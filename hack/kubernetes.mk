@@ -1,7 +1,7 @@
 # Images, the local Kubernetes, and the tests that need one.
 
 REGISTRY ?= localhost
-KUBERNETES_PACKAGES := api|controllers|cmd/redkite-operator|hack|test/e2e|test/kube
+KUBERNETES_PACKAGES := api|controllers|plugin|cmd/redkite-operator|cmd/kubectl-redkite|hack|test/e2e|test/kube
 ARCHES ?= amd64 arm64
 HOST_ARCH := $(shell go env GOHOSTARCH)
 
@@ -50,7 +50,7 @@ check-generated:
 	$(STATIC) hack/generate.sh --check
 
 test-operator: ## Test the operator against a real API server and controller manager.
-	$(STATIC) go test ./controllers/... ./cmd/redkite-operator ./hack/...
+	$(STATIC) go test ./controllers/... ./plugin/... ./cmd/redkite-operator ./hack/...
 
 # With E2E_KUBECONFIG the specs run on that cluster, where the chart must be installed already.
 # Otherwise they get a local cluster of their own, which leaves the one from `make run` alone.

@@ -23,11 +23,20 @@ sed "s|^  registry: .*|  registry: \"$registry\"|" charts/redkite/values.yaml >"
   "$helm" template redkite "$out/redkite-$version.tgz" --namespace redkite-system
 } >"$out/install.yaml"
 
+# pack DIRECTORY NAME
+pack() {
+  cp -R "$1" "$work/$2"
+  cp LICENSE "$work/$2"
+  ln -s kubectl-redkite "$work/$2/kubectl_complete-redkite"
+  tar -czf "$out/$2.tar.gz" -C "$work" "$2"
+}
+
+shopt -s nullglob
+for built in dist/plugin/*; do
+  pack "$built" "kubectl-redkite-$version-${built##*/}"
+done
 for arch; do
-  name=redkite-$version-linux-$arch
-  cp -R "dist/programs-$arch" "$work/$name"
-  cp LICENSE "$work/$name"
-  tar -czf "$out/$name.tar.gz" -C "$work" "$name"
+  pack "dist/programs-$arch" "redkite-$version-linux-$arch"
   for image in operator server; do
     cp "dist/redkite-$image-$arch.tar" "$out/redkite-$image-$version-$arch.image.tar"
   done

@@ -1,6 +1,8 @@
 apiVersion: apps/v1
 kind: Deployment
-metadata: {name: redkite-operator}
+metadata:
+  name: redkite-operator
+  labels: {app.kubernetes.io/name: redkite-operator}
 spec:
   replicas: 2
   selector:
