@@ -24,6 +24,14 @@ type FailoverSettings struct {
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('500ms') && duration(self) <= duration('10m')",message="must be from 500ms to 10m, with a unit such as s"
 	// +optional
 	DownAfter *metav1.Duration `json:"downAfter,omitempty"`
+
+	// ReplaceAfter is how long a member or a sentinel may be unreachable before it is made anew on a new volume.
+	// The default is 10m, and 0s is never.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,5}(s|m|h))+$') && (duration(self) == duration('0s') || duration(self) >= duration('30s'))",message="must be 0s or at least 30s, with a unit such as m"
+	// +optional
+	ReplaceAfter *metav1.Duration `json:"replaceAfter,omitempty"`
 }
 
 // SentinelSettings describe the voters. They take the members' image, pull secrets, service account,

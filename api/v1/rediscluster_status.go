@@ -61,6 +61,22 @@ type RedisClusterStatus struct {
 	// +optional
 	Image string `json:"image,omitempty"`
 
+	// Update is present while the cluster follows the operator and does not yet serve from its image.
+	// +optional
+	Update *UpdateStatus `json:"update,omitempty"`
+
+	// Restart is the last value of the annotation redkite.dev/restart.
+	// +optional
+	Restart string `json:"restart,omitempty"`
+
+	// AbsentSince holds, for each pod that neither the operator nor the sentinels hear, when that began.
+	// +optional
+	AbsentSince map[string]metav1.Time `json:"absentSince,omitempty"`
+
+	// Addresses holds the host and port that clients are given for each pod, under services.perPod.
+	// +optional
+	Addresses map[string]string `json:"addresses,omitempty"`
+
 	// Durability is the level that was last seen in force.
 	// +optional
 	Durability Durability `json:"durability,omitempty"`

@@ -26,6 +26,7 @@ import (
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Last-failover",type=date,JSONPath=`.status.lastFailover.time`,priority=1
 // +kubebuilder:printcolumn:name="Image",type=string,JSONPath=`.status.image`,priority=1
+// +kubebuilder:printcolumn:name="Update",type=string,JSONPath=`.status.update.phase`,priority=1
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
 // +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 40",message="metadata.name may have at most 40 characters, to leave room for the names derived from it"
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z][-a-z0-9]*$')",message="metadata.name becomes a Service's name, so it must start with a letter and have no dots"
@@ -106,6 +107,7 @@ const (
 // +kubebuilder:validation:XValidation:rule="!has(self.shards) || self.shards == 1 || (has(self.mode) && self.mode == 'cluster')",fieldPath=".shards",message="only mode cluster has more than one shard"
 // +kubebuilder:validation:XValidation:rule="!has(self.replicasPerShard) || self.replicasPerShard == 0 || (has(self.mode) && self.mode != 'standalone')",fieldPath=".replicasPerShard",message="mode standalone has no replicas; use mode sentinel"
 // +kubebuilder:validation:XValidation:rule="!(has(self.sentinel) && has(self.sentinel.requireAuth) && self.sentinel.requireAuth && has(self.auth) && has(self.auth.disabled) && self.auth.disabled)",fieldPath=".sentinel.requireAuth",message="needs a password, and auth.disabled has none"
+// +kubebuilder:validation:XValidation:rule="!(has(self.announce) && self.announce == 'PodIP' && has(self.services) && has(self.services.perPod))",fieldPath=".announce",message="cannot be combined with services.perPod, whose addresses are announced"
 type RedisClusterSpec struct {
 	// Mode is the shape of the cluster.
 	// +kubebuilder:default=standalone
@@ -124,7 +126,7 @@ type RedisClusterSpec struct {
 	// +optional
 	ReplicasPerShard *int32 `json:"replicasPerShard,omitempty"`
 
-	// Failover says when a primary is replaced. It has no meaning in mode standalone.
+	// Failover says when a silent primary is succeeded, and when a silent member is replaced.
 	// +optional
 	Failover FailoverSettings `json:"failover,omitzero"`
 
@@ -164,9 +166,25 @@ type RedisClusterSpec struct {
 	Image string `json:"image,omitempty"`
 
 	// UpdatePolicy says what an operator upgrade does when no image is named.
-	// Pinned, the default, restarts nothing; FollowOperator moves to the new release.
+	// Pinned, the default, restarts nothing; FollowOperator moves to the new release, a few clusters at a time.
 	// +optional
 	UpdatePolicy UpdatePolicy `json:"updatePolicy,omitempty"`
+
+	// Services shape the Services that clients use, and can give each pod one for clients outside Kubernetes.
+	// +optional
+	Services Services `json:"services,omitzero"`
+
+	// NetworkPolicy has the operator make one; {} admits the clients in this namespace.
+	// +optional
+	NetworkPolicy *NetworkPolicy `json:"networkPolicy,omitempty"`
+
+	// Suspend has the operator change and heal nothing. Failovers go on, and the Services and the status follow them.
+	// +optional
+	Suspend bool `json:"suspend,omitempty"`
+
+	// Sleep stops every pod. The volumes, Secrets and Services stay, and the cluster wakes with its data.
+	// +optional
+	Sleep bool `json:"sleep,omitempty"`
 
 	DataSettings `json:",inline"`
 
@@ -183,7 +201,7 @@ type Storage struct {
 	// +optional
 	Size *resource.Quantity `json:"size,omitempty"`
 
-	// StorageClassName is the class of new volumes. The default is the Kubernetes cluster's.
+	// StorageClassName is the volumes' class; a change moves one member at a time. The default is the Kubernetes cluster's.
 	// +optional
 	StorageClassName *string `json:"storageClassName,omitempty"`
 

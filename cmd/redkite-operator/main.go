@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/redis/go-redis/v9/logging"
@@ -42,6 +43,8 @@ func main() {
 		options.Cache.DefaultNamespaces[name] = cache.Config{}
 		return nil
 	})
+	flag.IntVar(&platform.UpdatesAtOnce, "updates-at-once", 3, "how many clusters that follow the operator move to its image side by side; 0 holds them all")
+	flag.DurationVar(&platform.UpdateTimeout, "update-timeout", time.Hour, "how long one may take before it counts as failed, which holds the rest; 0 is no limit")
 	flag.BoolVar(&options.LeaderElection, "leader-elect", true, "stand by while another operator in this namespace leads")
 	flag.StringVar(&options.Metrics.BindAddress, "metrics-bind-address", ":8080", "the `address` of /metrics; 0 is none")
 	flag.StringVar(&options.HealthProbeBindAddress, "health-probe-bind-address", ":8081", "the `address` of /healthz")
@@ -73,6 +76,10 @@ func run(options manager.Options, platform objects.Platform) error {
 		if platform.ClusterDomain = clusterDomain(string(resolvConf)); platform.ClusterDomain == "" {
 			return errors.Join(errors.New("/etc/resolv.conf does not show the cluster's domain: give --cluster-domain, or clusterDomain in the chart"), err)
 		}
+	}
+	namespace, err := os.ReadFile("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
+	if platform.Namespace = string(namespace); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
 	}
 	connection, err := config.GetConfig()
 	if err != nil {

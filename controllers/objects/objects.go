@@ -8,6 +8,7 @@ package objects
 import (
 	"maps"
 	"strconv"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -23,6 +24,11 @@ type Platform struct {
 	ClusterDomain    string
 	// OpenShift gives each namespace its own fsGroup, and refuses any other.
 	OpenShift bool
+	// Namespace is the operator's own, or empty if it runs outside Kubernetes.
+	Namespace string
+	// UpdatesAtOnce is how many clusters move to ServerImage side by side, and UpdateTimeout how long each may take.
+	UpdatesAtOnce int
+	UpdateTimeout time.Duration
 }
 
 const (
@@ -41,6 +47,10 @@ type Builder struct {
 	Remembered settings.Settings
 	// Grouped is true while the cluster has voters. Its members then get their roles from them.
 	Grouped bool
+	// Restart is the last value of the annotation that restarts every pod.
+	Restart string
+	// Addresses are what clients are given for each pod, in place of its name.
+	Addresses map[string]string
 }
 
 // Belongs reports whether the operator made an object for the named cluster.

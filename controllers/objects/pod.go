@@ -41,7 +41,8 @@ func (b Builder) Revision(set Set) string {
 		Image     string                `json:"image"`
 		Ephemeral bool                  `json:"ephemeral,omitempty"`
 		Settings  string                `json:"settings"`
-	}{b.podSettings(set), b.Image, b.Cluster.Spec.Storage.Ephemeral, fixed})
+		Restart   string                `json:"restart,omitempty"`
+	}{b.podSettings(set), b.Image, b.Cluster.Spec.Storage.Ephemeral, fixed, b.Restart})
 }
 
 func (b Builder) podLabels(set Set) map[string]string {

@@ -27,8 +27,8 @@ func MadeFor(claim *corev1.PersistentVolumeClaim, cluster *redkitev1.RedisCluste
 func (b Builder) ConfigMap() *corev1.ConfigMap {
 	files := map[string]string{settings.ConfigFile: b.Settings.File() + b.Remembered.File()}
 	if b.Grouped {
-		files[settings.ConfigFile] += settings.AwaitRole
-		files[settings.SentinelConfigFile] = settings.SentinelFile(&b.Cluster.Spec)
+		files[settings.ConfigFile] += settings.AwaitRole + settings.Announced(b.Addresses)
+		files[settings.SentinelConfigFile] = settings.SentinelFile(&b.Cluster.Spec) + settings.Announced(b.Addresses)
 	}
 	return &corev1.ConfigMap{ObjectMeta: b.meta(b.names().ConfigMap()), Data: files}
 }

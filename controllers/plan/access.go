@@ -13,10 +13,11 @@ import (
 
 func (p *planner) keepServices() *Verdict {
 	mode := cmp.Or(p.Status.Mode, p.target.mode)
-	p.keep(p.build.PrimaryService(mode == redkitev1.ModeCluster && p.target.shards > 1))
-	p.keep(p.build.ReplicasService(p.readersRole()))
+	asked := p.cluster.Spec.Services
+	p.keep(objects.Exposed(p.build.PrimaryService(mode == redkitev1.ModeCluster && p.target.shards > 1), asked.Primary))
+	p.keep(objects.Exposed(p.build.ReplicasService(p.readersRole()), asked.Replicas))
 	p.keep(p.build.HeadlessService())
-	p.keepIf(p.build.Grouped, p.build.SentinelService())
+	p.keepIf(p.build.Grouped, objects.Exposed(p.build.SentinelService(), asked.Sentinel))
 	return nil
 }
 

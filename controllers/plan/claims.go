@@ -51,7 +51,7 @@ func (p *planner) reuseClaims() *Verdict {
 
 // volumeIsDeleted reports whether only its pod keeps a node's volume in being.
 func (p *planner) volumeIsDeleted(n *node) bool {
-	return !p.cluster.Spec.Storage.Ephemeral && mayHoldData(n.claim) && n.claim.DeletionTimestamp != nil
+	return !p.cluster.Spec.Storage.Ephemeral && mayHoldData(n.claim) && n.claim.DeletionTimestamp != nil && !p.halfReplaced(n)
 }
 
 func (p *planner) keepClaims() (verdict *Verdict) {
@@ -78,7 +78,7 @@ func (p *planner) keepClaim(n *node) *Verdict {
 	switch {
 	case live == nil:
 		p.keep(wanted)
-	case p.volumeIsDeleted(n):
+	case p.volumeIsDeleted(n), p.halfReplaced(n):
 	case live.DeletionTimestamp != nil:
 		return Waiting(redkitev1.ReasonUpdating, "Waiting for PersistentVolumeClaim %s to be deleted", live.Name)
 	case !mayHoldData(live) && live.Annotations[objects.RequestAnnotation] != wanted.Annotations[objects.RequestAnnotation]:
@@ -92,7 +92,7 @@ func (p *planner) keepClaim(n *node) *Verdict {
 
 func (p *planner) growClaim(n *node) {
 	size := p.build.VolumeSize(n.Set)
-	if n.claim.Status.Phase != corev1.ClaimBound || size.Cmp(*n.claim.Spec.Resources.Requests.Storage()) <= 0 {
+	if n.claim.Status.Phase != corev1.ClaimBound || p.inOtherClass(n) || size.Cmp(*n.claim.Spec.Resources.Requests.Storage()) <= 0 {
 		return
 	}
 	larger := p.build.Claim(n.Place, n.claim)

@@ -39,6 +39,8 @@ type course struct {
 	refusal *Verdict
 	// size is what the StatefulSets are to have now.
 	size sizes
+	// spare is a member beyond the target, for as long as its shard's only one is to be replaced.
+	spare *node
 }
 
 // fallbackVoters are for a group that is to be left, and has lost its own.
@@ -57,6 +59,7 @@ func (p *planner) setCourse() *Verdict {
 	if p.target.voters == 0 && !p.alone && !p.fresh && !lone {
 		p.target.voters = cmp.Or(p.have[objects.Voters], fallbackVoters)
 	}
+	p.addSpare()
 
 	p.size = p.target.sizes()
 	if !p.alone && !p.fresh && (p.leader == nil || !p.whole()) {
@@ -69,6 +72,9 @@ func (p *planner) setCourse() *Verdict {
 		for set, seats := range p.seated() {
 			p.size[set] = max(p.size[set], seats)
 		}
+	}
+	if p.spare != nil {
+		p.size.include(p.spare.Place)
 	}
 	p.build.Grouped = p.target.voters > 0
 	return nil
@@ -90,7 +96,7 @@ func (p *planner) stays(n *node) bool {
 	if n.Set == objects.Voters {
 		return n.Ordinal < p.target.voters
 	}
-	return int(n.Set) < p.target.shards && n.Ordinal < p.target.members
+	return int(n.Set) < p.target.shards && n.Ordinal < p.target.members || n == p.spare
 }
 
 // refuseShape lets the shape on disk start first, since only its servers can say what it is.

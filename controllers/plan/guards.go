@@ -7,7 +7,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	redkitev1 "redkite.dev/redkite/api/v1"
@@ -68,24 +67,10 @@ func (p *planner) chooseImage() *Verdict {
 		}
 	}
 	pinned := p.Status.Image
-	if p.cluster.Spec.UpdatePolicy == redkitev1.UpdateFollowOperator {
+	if p.takeTurn() {
 		pinned = ""
 	}
 	p.build.Image = cmp.Or(p.cluster.Spec.Image, pinned, p.build.Platform.ServerImage)
-	return nil
-}
-
-func (p *planner) checkVolumeClass() *Verdict {
-	wanted := p.cluster.Spec.Storage.StorageClassName
-	for _, n := range p.everyone(p.size) {
-		if wanted == nil || !mayHoldData(n.claim) {
-			continue
-		}
-		if class := ptr.Deref(n.claim.Spec.StorageClassName, ""); class != *wanted {
-			return Stalled(redkitev1.ReasonVolumeMismatch,
-				"spec.storage.storageClassName is %q, but the data is in %s, of class %q, and a volume cannot change its class", *wanted, n.claim.Name, class)
-		}
-	}
 	return nil
 }
 

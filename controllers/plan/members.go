@@ -79,7 +79,7 @@ func (p *planner) retireMembers() (verdict *Verdict) {
 	}
 	for set := range objects.Set(p.target.shards) {
 		members, primary := p.nodes(set, p.size[set]), p.primary(set)
-		if primary == nil || len(members) <= p.target.members {
+		if primary == nil || len(members) <= p.target.members || p.hasSpare(set) {
 			continue
 		}
 		staying, leaving := members[:p.target.members], members[p.target.members:]

@@ -33,6 +33,7 @@ type process struct {
 	voter     bool
 	awaitRole bool
 	settings  map[string]string
+	announced string
 }
 
 func (p *process) standing() admin.Standing {
@@ -173,7 +174,7 @@ func (d *disk) set(slot, value int) {
 }
 
 func (w *world) describe(p *process) *admin.Process {
-	described := &admin.Process{Name: p.name, Standing: p.standing()}
+	described := &admin.Process{Name: p.name, Standing: p.standing(), Announced: p.announced}
 	if described.Standing == admin.Renamed {
 		described.FormerName = p.disk.name
 	} else if p.group != nil {
@@ -242,6 +243,7 @@ func (w *world) answerAsAnyProcess(mux *admin.Mux, p *process) {
 		bind(g, voters)
 		return g
 	}
+	answer(mux, admin.Announce, func(order admin.AnnounceOrder) error { p.announced = order.Addresses; return nil })
 	answer(mux, admin.SetAside, func(admin.SetAsideOrder) error { w.setAside(pod); return nil })
 	answer(mux, admin.Found, func(order admin.FoundOrder) error {
 		found(admin.Group{ID: uint64(len(w.groups) + 1), Generation: 1}, order.Voters)

@@ -40,6 +40,9 @@ type world struct {
 	truth   map[int]int // what the client was last told of a key in each of some slots
 	keySize int64
 
+	waited   time.Duration      // besides a second for each write
+	stranded map[types.UID]bool // the claims whose volumes are on dead machines
+
 	// flaky cuts plans short.
 	flaky      bool
 	last       Plan
@@ -57,7 +60,7 @@ func newWorld(t *testing.T, seed uint64, spec string) *world {
 	w := &world{
 		t: t, random: rand.New(rand.NewPCG(seed, 0)), objects: Objects{},
 		cluster: &redkitev1.RedisCluster{ObjectMeta: metav1.ObjectMeta{Name: string(names), Namespace: "ns", UID: "first"}},
-		disks:   map[string]*disk{}, processes: map[string]*process{}, truth: map[int]int{},
+		disks:   map[string]*disk{}, processes: map[string]*process{}, truth: map[int]int{}, stranded: map[types.UID]bool{},
 	}
 	for slot := 100; slot < topology.SlotCount; slot += 400 {
 		w.truth[slot] = 0
@@ -145,6 +148,7 @@ func (w *world) start(pod string) {
 
 // runKubernetes does some of what the StatefulSet controller, the scheduler, the kubelets and the relabeller would.
 func (w *world) runKubernetes() {
+	w.releaseClaims()
 	for _, set := range All[*appsv1.StatefulSet](w.objects) {
 		index, _ := names.SetOf(set.Name)
 		for ordinal := range 10 {
@@ -167,15 +171,14 @@ func (w *world) runKubernetes() {
 		}
 	}
 	for _, claim := range All[*corev1.PersistentVolumeClaim](w.objects) {
-		claim.Spec.VolumeName = "volume"
+		w.bind(claim)
 	}
 	for _, pod := range All[*corev1.Pod](w.objects) {
-		mountable := !objects.HasClaim(pod) || w.objects[objectKey{"PersistentVolumeClaim", "data-" + pod.Name}] != nil
 		if pod.DeletionTimestamp != nil {
 			if w.chance(3) {
 				w.kill(pod.Name)
 			}
-		} else if w.processes[pod.Name] == nil && mountable && pod.Spec.NodeSelector["unschedulable"] == "" && !w.chance(3) {
+		} else if w.processes[pod.Name] == nil && w.mountable(pod) && pod.Spec.NodeSelector["unschedulable"] == "" && !w.chance(3) {
 			w.start(pod.Name)
 			pod.Status.PodIP = "10.0.0.1"
 			pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: objects.ServerContainer, State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}}}
@@ -232,7 +235,7 @@ func (w *world) runClient() (checked int) {
 }
 
 func (w *world) observe() Observation {
-	seen := Observation{Objects: maps.Clone(w.objects), Servers: map[string]Server{}, Now: time.Unix(int64(w.version), 0)}
+	seen := Observation{Objects: maps.Clone(w.objects), Servers: map[string]Server{}, Now: w.now()}
 	seen.Fresh = objects.Passwords{Application: "a", Operator: "o", Member: "m"}
 	for pod, p := range w.processes {
 		server := Server{Process: w.describe(p), Topology: w.view(p)}
@@ -291,11 +294,15 @@ func (w *world) act(action Action) bool {
 			if live.GetResourceVersion() != action.Version {
 				return false
 			}
+			action.Object.SetUID(live.GetUID())
+			action.Object.SetCreationTimestamp(live.GetCreationTimestamp())
 			if mark := live.GetAnnotations()[retiredAnnotation]; mark != "" {
 				action.Object.GetAnnotations()[retiredAnnotation] = mark
 			}
 		}
 		w.store(action.Object)
+	case Replace:
+		return w.replace(action)
 	case Annotate:
 		if live := w.objects.Like(action.Object); live != nil {
 			live.SetAnnotations(objects.With(live.GetAnnotations(), action.Key, action.Value))
@@ -310,7 +317,9 @@ func (w *world) act(action Action) bool {
 			}
 		}
 	case Delete:
-		if pod, isPod := action.Object.(*corev1.Pod); isPod {
+		if pod, isPod := action.Object.(*corev1.Pod); isPod && w.cluster.Spec.Sleep {
+			w.kill(pod.Name)
+		} else if isPod {
 			w.restart(pod.Name)
 		} else {
 			delete(w.objects, keyOf(action.Object))
@@ -332,7 +341,7 @@ func (w *world) restart(pod string) {
 		}
 	}
 	delete(w.processes, pod)
-	w.pod(pod).DeletionTimestamp = &metav1.Time{}
+	w.pod(pod).DeletionTimestamp = new(metav1.NewTime(w.now().Add(time.Minute)))
 }
 
 // until steps until the verdict has the reason and the plan has nothing left to do.

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	redkitev1 "redkite.dev/redkite/api/v1"
 	"redkite.dev/redkite/controllers/member"
 	"redkite.dev/redkite/controllers/objects"
 	"redkite.dev/redkite/server/admin"
@@ -22,6 +23,9 @@ type Observation struct {
 	UserSecret *corev1.Secret
 	// Servers are the running ones, by the names of their pods. The voters were asked before the members.
 	Servers map[string]Server
+
+	// Turn is the fleet's answer to a cluster that WantsTurn.
+	Turn redkitev1.UpdatePhase
 
 	// Fresh are random passwords, for an account that has none yet.
 	Fresh objects.Passwords

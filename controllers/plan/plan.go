@@ -9,6 +9,7 @@
 //   - No pod restarts before every guard has passed, and at most one member of a shard is down by plan.
 //   - A pod goes for good only when the group no longer has its seat, and a shard only when it has no slot.
 //   - A member's files are set aside only if its seat was given up, or another member serves its slots.
+//   - A member is replaced only while another leads its shard, and its volume is kept.
 //   - The group elects. A plan orders switchovers, and rebuilds only a group that can never have a leader again.
 //   - The group is healed even while the spec is refused.
 package plan
@@ -85,6 +86,7 @@ func Next(cluster *redkitev1.RedisCluster, platform objects.Platform, seen Obser
 
 		revisions: map[objects.Set]string{},
 	}
+	p.Status.AbsentSince = nil // an absence is timed only while it is watched
 	var verdict *Verdict
 	for _, step := range []func() *Verdict{
 		p.retainData,
@@ -93,22 +95,30 @@ func Next(cluster *redkitev1.RedisCluster, platform objects.Platform, seen Obser
 		p.setCourse,
 		p.chooseImage,
 		p.describe,
+		p.suspend,
+		p.noteRestart,
 
 		// These are kept up even while a guard below refuses the rest of the spec.
 		p.keepServices,
 		p.keepSecrets,
 		p.noteTLS,
+		p.keepPodServices,
+		p.keepNetworkPolicy,
+		p.keepKeepers,
+		p.sleep,
+		p.noteAbsences,
 		p.noteFaults,
 		p.noteCrowding,
 		p.reuseClaims,
 		p.healVoters,
 		p.openShards,
 		p.healMembers,
+		p.replaceLostMembers,
+		p.announceAddresses,
 
 		p.checkSettings,
 		p.rememberKeyspaceEvents,
 		p.confirmEphemeral,
-		p.checkVolumeClass,
 		p.checkDataFits,
 		p.refuseShape,
 		p.tryImage,
@@ -116,6 +126,7 @@ func Next(cluster *redkitev1.RedisCluster, platform objects.Platform, seen Obser
 
 		p.keepSets,
 		p.tuneServers,
+		p.replaceMembers,
 		p.restartOutdatedPods,
 		p.retireMembers,
 		p.removeVoters,
@@ -136,7 +147,10 @@ func Next(cluster *redkitev1.RedisCluster, platform objects.Platform, seen Obser
 		p.Status.Settings = p.build.Settings.Names()
 		verdict = &Verdict{redkitev1.ConditionReady, Finding{redkitev1.ReasonServing, "Serving at " + p.Status.Host}}
 	}
-	p.refreshFiles()
+	if !cluster.Spec.Suspend && !cluster.Spec.Sleep {
+		p.refreshFiles()
+	}
+	p.judgeUpdate(*verdict)
 	p.Verdict = *verdict
 	return p.Plan
 }

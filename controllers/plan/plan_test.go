@@ -25,6 +25,7 @@ import (
 type scene struct {
 	cluster  *redkitev1.RedisCluster
 	platform objects.Platform
+	turn     redkitev1.UpdatePhase
 	observed
 }
 
@@ -92,7 +93,7 @@ func serving(t *testing.T, spec string) *scene {
 }
 
 func (s *scene) next() Plan {
-	seen := Observation{Objects: Objects{}, UserSecret: s.UserSecret, Fresh: objects.Passwords{Application: "fresh", Operator: "fresh", Member: "fresh"}}
+	seen := Observation{Objects: Objects{}, UserSecret: s.UserSecret, Turn: s.turn, Fresh: objects.Passwords{Application: "fresh", Operator: "fresh", Member: "fresh"}}
 	for _, object := range []client.Object{s.PrimaryService, s.ReplicasService, s.HeadlessService, s.AuthSecret, s.InternalSecret, s.ConfigMap, s.StatefulSet, s.Claim, s.Pod, s.TrialPod} {
 		if !reflect.ValueOf(object).IsNil() {
 			seen.Objects.Add(object)
@@ -194,7 +195,7 @@ func TestNext(t *testing.T) {
 			s.cluster.Status.Image = "" // as after a restore from backup
 			applied(s)
 		}},
-		{name: "following the operator", to: `{updatePolicy: FollowOperator}`, given: func(s *scene) { s.platform.ServerImage = "server:2" },
+		{name: "following the operator", to: `{updatePolicy: FollowOperator}`, given: func(s *scene) { s.platform.ServerImage, s.turn = "server:2", redkitev1.UpdateRolling },
 			want: "Apply shop-trial, Reconciling TryingImage", message: "server:2"},
 		{name: "a bad image", to: `{image: bad}`, given: trialIs(corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull"}}),
 			want: "Stalled ImageUnusable", message: "ErrImagePull"},
@@ -251,7 +252,12 @@ func TestNext(t *testing.T) {
 			want: "Stalled NeedsConfirmation"},
 		{name: "ephemeral, confirmed", to: `{storage: {ephemeral: true}}`, want: "Admit, Apply shop-config, Delete shop-shard-0, Reconciling Updating",
 			given: func(s *scene) { s.cluster.Annotations = map[string]string{redkitev1.ConfirmAnnotation: "ephemeral"} }},
-		{name: "another class", to: `{storage: {storageClassName: fast}}`, want: "Stalled VolumeMismatch"},
+		{name: "another class, on a release with no Ops", to: `{storage: {storageClassName: fast}}`, given: func(s *scene) {
+			s.StatefulSet = nil
+			applied(s)
+			s.Claim.Annotations = s.next().Actions[0].(Apply).Object.GetAnnotations()
+		},
+			want: "Stalled VolumeMismatch", message: "Set spec.image"},
 		{name: "a class that never gave a volume", from: `{storage: {storageClassName: typo}}`,
 			given: func(s *scene) { s.Claim.Spec.VolumeName, s.StatefulSet, s.Pod, s.Server = "", nil, nil, nil },
 			want:  "Admit, Delete data-shop-shard-0-0, Apply shop-shard-0, Reconciling Updating"},

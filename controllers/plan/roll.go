@@ -71,6 +71,9 @@ func (p *planner) rollShard(set objects.Set) *Verdict {
 		}
 		return nil
 	}
+	if p.hasSpare(set) || find(members, func(n *node) bool { return due(n) && p.inOtherClass(n) }) != nil {
+		return nil // being replaced brings a pod up to date
+	}
 	if replica := find(members, func(n *node) bool { return due(n) && n != primary }); replica != nil {
 		return p.restart(replica)
 	}
@@ -84,7 +87,8 @@ func (p *planner) rollShard(set objects.Set) *Verdict {
 func (p *planner) rollVoters() *Verdict {
 	voters := p.nodes(objects.Voters, p.target.voters)
 	next := cmp.Or(except(voters, p.healthy), find(voters, func(n *node) bool { return p.outdated(n) && n != p.leader }), p.leader)
-	if !p.outdated(next) || !p.stays(next) || next.pod.DeletionTimestamp != nil || !p.healthy(next) && p.counts(next) {
+	if !p.outdated(next) || !p.stays(next) || next.pod.DeletionTimestamp != nil || !p.healthy(next) && p.counts(next) ||
+		p.healthy(next) && p.inOtherClass(next) {
 		return nil
 	}
 	return p.restart(next)

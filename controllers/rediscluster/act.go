@@ -33,6 +33,8 @@ func (r *reconciler) act(ctx context.Context, action plan.Action, servers server
 		return r.apply(ctx, action.Apply)
 	case plan.Delete:
 		return r.delete(ctx, action)
+	case plan.Replace:
+		return r.replace(ctx, action)
 	case plan.Disown:
 		disowned := action.Object.DeepCopyObject().(client.Object)
 		disowned.SetOwnerReferences(action.Remaining)

@@ -8,6 +8,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -35,7 +36,7 @@ import (
 // NewManager returns a manager that runs the controller. It sets the options' scheme and what they cache.
 func NewManager(config *rest.Config, options manager.Options, platform objects.Platform) (manager.Manager, error) {
 	options.Scheme = runtime.NewScheme()
-	kinds := runtime.NewSchemeBuilder(corev1.AddToScheme, appsv1.AddToScheme, policyv1.AddToScheme, redkitev1.AddToScheme)
+	kinds := runtime.NewSchemeBuilder(corev1.AddToScheme, appsv1.AddToScheme, networkingv1.AddToScheme, policyv1.AddToScheme, redkitev1.AddToScheme)
 	if err := kinds.AddToScheme(options.Scheme); err != nil {
 		return nil, err
 	}
@@ -62,7 +63,7 @@ func NewManager(config *rest.Config, options manager.Options, platform objects.P
 		WithOptions(controller.Options{MaxConcurrentReconciles: 16}).
 		WatchesRawSource(&topologies).
 		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.secrets.clustersUsing))
-	for _, kind := range []client.Object{&corev1.Service{}, &corev1.ConfigMap{}, &corev1.Pod{}, &corev1.PersistentVolumeClaim{}, &appsv1.StatefulSet{}, &policyv1.PodDisruptionBudget{}} {
+	for _, kind := range []client.Object{&corev1.Service{}, &corev1.ConfigMap{}, &corev1.Pod{}, &corev1.PersistentVolumeClaim{}, &appsv1.StatefulSet{}, &policyv1.PodDisruptionBudget{}, &networkingv1.NetworkPolicy{}} {
 		watches = watches.WatchesMetadata(kind, handler.EnqueueRequestsFromMapFunc(clusterOf))
 	}
 	return mgr, errors.Join(watches.Complete(r), relabel.Add(mgr, clusterOf, topologies.push))

@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -26,7 +27,10 @@ func (r *reconciler) observe(ctx context.Context, cluster *redkitev1.RedisCluste
 	}
 	from := &namespaceReader{reader: r.reader, cluster: cluster, into: seen.Objects}
 	// The StatefulSets come first, so that no pod is seen from before a change of its set.
-	for _, list := range []client.ObjectList{&appsv1.StatefulSetList{}, &policyv1.PodDisruptionBudgetList{}, &corev1.PersistentVolumeClaimList{}, &corev1.PodList{}} {
+	for _, list := range []client.ObjectList{
+		&appsv1.StatefulSetList{}, &policyv1.PodDisruptionBudgetList{}, &corev1.PersistentVolumeClaimList{}, &corev1.PodList{},
+		&corev1.ServiceList{}, &networkingv1.NetworkPolicyList{},
+	} {
 		from.listOwn(ctx, list)
 	}
 	if ref := cluster.Spec.Auth.SecretRef; ref != nil {
@@ -75,6 +79,9 @@ func (n *namespaceReader) lookUpNames(ctx context.Context) {
 	lookUp(names.AuthSecret(), &corev1.Secret{})
 	lookUp(names.InternalSecret(), &corev1.Secret{})
 	lookUp(names.ConfigMap(), &corev1.ConfigMap{})
+	if spec.NetworkPolicy != nil {
+		lookUp(names.PrimaryService(), &networkingv1.NetworkPolicy{})
+	}
 	for set := objects.Voters; int(set) < spec.ShardCount(); set++ {
 		size := spec.MembersPerShard()
 		if set == objects.Voters {
@@ -89,6 +96,9 @@ func (n *namespaceReader) lookUpNames(ctx context.Context) {
 		for ordinal := range size {
 			place := objects.Place{Set: set, Ordinal: ordinal}
 			lookUp(names.Pod(place), &corev1.Pod{})
+			if spec.Services.PerPod != nil && spec.VoterCount() > 0 {
+				lookUp(names.Pod(place), &corev1.Service{})
+			}
 			if !spec.Storage.Ephemeral {
 				lookUp(names.Claim(place), &corev1.PersistentVolumeClaim{})
 			}

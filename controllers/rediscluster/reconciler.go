@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/recorder"
 
 	redkitev1 "redkite.dev/redkite/api/v1"
+	"redkite.dev/redkite/controllers/fleet"
 	"redkite.dev/redkite/controllers/objects"
 	"redkite.dev/redkite/controllers/plan"
 	"redkite.dev/redkite/controllers/transfer"
@@ -35,6 +36,7 @@ import (
 // +kubebuilder:rbac:groups="",resources=services;secrets;configmaps;pods;persistentvolumeclaims,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=apps,resources=statefulsets,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=networking.k8s.io,resources=networkpolicies,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
 // recheck is how soon to look again, for what no watch reports: the server's state, and objects that are not ours.
@@ -53,6 +55,7 @@ type reconciler struct {
 	events   recorder.EventRecorder
 	platform objects.Platform
 	secrets  secretUsers
+	fleet    fleet.Fleet
 }
 
 // Reconcile takes a cluster one plan nearer to its spec.
@@ -60,11 +63,13 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	cluster, unreadable, err := r.read(ctx, request.NamespacedName)
 	if apierrors.IsNotFound(err) || err == nil && cluster.DeletionTimestamp != nil {
 		r.secrets.record(request.NamespacedName, nil)
+		r.fleet.Forget(request.NamespacedName)
 		return reconcile.Result{}, nil
 	} else if err != nil {
 		return reconcile.Result{}, err
 	}
 	r.secrets.record(request.NamespacedName, cluster.Spec.Auth.SecretRef)
+	r.fleet.Record(request.NamespacedName, cluster.Status.Update)
 
 	outcome := plan.Plan{Status: *cluster.Status.DeepCopy()}
 	if unreadable != nil {
@@ -97,9 +102,15 @@ func (r *reconciler) advance(ctx context.Context, cluster *redkitev1.RedisCluste
 	if err != nil {
 		return err
 	}
+	if seen.Turn, err = r.askForTurn(ctx, cluster); err != nil {
+		return err
+	}
 	*outcome = plan.Next(cluster, r.platform, seen)
+	r.fleet.Record(client.ObjectKeyFromObject(cluster), outcome.Status.Update)
 	servers := serversOf(cluster, seen)
-	transfer.Advance(ctx, r.reader, cluster, servers.answering(seen), outcome)
+	if !cluster.Spec.Suspend && outcome.Verdict.Reason != redkitev1.ReasonAsleep {
+		transfer.Advance(ctx, r.reader, cluster, servers.answering(seen), outcome)
+	}
 	err = r.actAll(ctx, outcome, servers)
 	failure := servers.run(ctx, outcome.Errands)
 	if failure == nil {
@@ -120,6 +131,8 @@ func (r *reconciler) actAll(ctx context.Context, outcome *plan.Plan, servers ser
 		err := r.act(ctx, action, servers)
 		if _, growing := action.(plan.Grow); growing && refused(err) {
 			outcome.Degraded = append(outcome.Degraded, plan.Finding{Reason: redkitev1.ReasonVolumeNotGrown, Message: err.Error()})
+		} else if step, _ := action.(plan.Replace); step.Healing && refused(err) {
+			outcome.Degraded = slices.Insert(outcome.Degraded, 0, plan.Finding{Reason: redkitev1.ReasonNotReplaced, Message: err.Error()})
 		} else if err != nil {
 			return err
 		}

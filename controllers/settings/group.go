@@ -13,6 +13,16 @@ const AwaitRole = "await-role yes\n"
 
 const announceMemberIP = "announce-member-ip"
 
+const announceAddresses = "announce-addresses"
+
+// Announced is the line that has a server give clients these addresses from its start. A running one is told through admin.
+func Announced(addresses config.MemberAddresses) string {
+	if len(addresses) == 0 {
+		return ""
+	}
+	return lines(announceAddresses, addresses.String())
+}
+
 func announcesPodIP(spec *redkitev1.RedisClusterSpec) bool {
 	return spec.Announce == redkitev1.AnnouncePodIP && spec.VoterCount() > 0
 }

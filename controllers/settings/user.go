@@ -25,6 +25,7 @@ var owned = []struct{ patterns, instead string }{
 	{"requirepass requirepass-file operator-pass-file member-pass-file access-file protected-mode aclfile user", "use spec.auth"},
 	{"replicaof masteruser masterauth replica-announce-* machine-id member-name member-ip await-role cluster-* sentinel", "use spec.mode"},
 	{announceMemberIP, "use spec.announce"},
+	{announceAddresses, "use spec.services.perPod"},
 	{"sentinel-require-auth", "use spec.sentinel.requireAuth"},
 	{"port primary-port http-port bind bind-source-addr", "clients use port 6379 of the Service"},
 	{"tls-port tls-*-file tls-*-pass tls-*-dir tls-auth-* tls-replication tls-cluster", "use spec.tls"},

@@ -62,6 +62,8 @@ type Process struct {
 	Unready string `json:"unready,omitempty"`
 	// Charter is that of the group that its directory records, if any.
 	Charter *Charter `json:"charter,omitempty"`
+	// Announced is the value of announce-addresses.
+	Announced string `json:"announced,omitempty"`
 	// Data is nil for a voter.
 	Data *Data `json:"data,omitempty"`
 }

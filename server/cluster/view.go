@@ -144,6 +144,10 @@ func (v *View) newMember(seat *topology.Seat) *Member {
 		// In both places, since some clients match a redirection against the one and some against the other.
 		m.IP, m.Hostname = cmp.Or(card.IP, name), cmp.Or(card.Hostname, name)
 	}
+	if host, port, found := v.settings.AnnounceAddresses.Of(name); found && v.managed {
+		m.IP, m.Hostname, m.TLSPort = host, host, 0 // a managed server has one port, with TLS or without
+		m.Port, _ = strconv.Atoi(port)
+	}
 	m.BusPort = cmp.Or(card.BusPort, m.PortFor(false)+busOffset)
 	return m
 }

@@ -170,6 +170,7 @@ func declareReplication(t *table, s *Settings) {
 	fixed(t, &s.MemberName, "member-name", "", hostname, "The host name that never changes for a server or sentinel that an operator manages. The default is `$REDKITE_MEMBER_NAME`. Redkite's own.").notInRedis()
 	fixed(t, &s.MemberIP, "member-ip", "", ipAddress, "Its present IP address, at which peers reach it without DNS. The default is `$REDKITE_MEMBER_IP`. Redkite's own.").notInRedis()
 	live(t, &s.AnnounceMemberIP, "announce-member-ip", "no", boolean, "Give clients each member's `member-ip` in place of its `member-name`. Redkite's own.")
+	live(t, &s.AnnounceAddresses, "announce-addresses", "", memberAddresses, "What clients are given in place of each `member-name`, by its first label. Peers go on using the names. Redkite's own.")
 	fixed(t, &s.AwaitRole, "await-role", "no", boolean, "With no role in `dir` and no `replicaof`, serve no data until sentinels or an operator give one. Redkite's own.").notInRedis()
 	live(t, &s.ReplicaReadOnly, "replica-read-only slave-read-only", "yes", boolean, "A replica refuses clients' writes.")
 	live(t, &s.ReplicaServeStaleData, "replica-serve-stale-data slave-serve-stale-data", "yes", boolean, "A replica answers reads while it is cut off from its primary.")

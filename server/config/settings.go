@@ -127,6 +127,7 @@ type Settings struct {
 	MachineID              string
 	MemberName             string
 	MemberIP               string
+	AnnounceAddresses      MemberAddresses
 	AnnounceMemberIP       bool
 	AwaitRole              bool
 	ReplicaReadOnly        bool

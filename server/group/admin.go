@@ -16,6 +16,7 @@ import (
 // Manage has a Mux answer the Ops of a data server. unready says why /readyz fails, or is nil.
 func (r *Runtime) Manage(mux *admin.Mux, unready func() *string) {
 	admin.Describe.Handle(mux, func(context.Context, admin.None) (admin.Process, error) { return r.describe(unready()), nil })
+	managed.HandleAnnounce(mux, r.parts.Engine.Config)
 	handle(r, mux, admin.Join, r.join)
 	handle(r, mux, admin.StandAlone, r.standAlone)
 	handle(r, mux, admin.SetAside, func(order admin.SetAsideOrder) error {
@@ -74,7 +75,7 @@ func (r *Runtime) shard() *topology.Shard {
 
 func (r *Runtime) describe(unready *string) admin.Process {
 	settings, data := r.settings(), &admin.Data{Role: admin.Waiting}
-	p := admin.Process{Name: settings.MemberName, RunID: r.parts.RunID, Release: version.Release, Data: data}
+	p := admin.Process{Name: settings.MemberName, RunID: r.parts.RunID, Release: version.Release, Announced: settings.AnnounceAddresses.String(), Data: data}
 	if unready != nil {
 		p.Unready = *unready
 	}

@@ -55,6 +55,9 @@ func (m *monitor) runScript(path string, args ...string) {
 // shown returns the host and port that clients get for an address.
 func (m *monitor) shown(address string) (host, port string) {
 	host, port = split(address)
+	if outerHost, outerPort, found := m.sentinel.settings.Current().AnnounceAddresses.Of(host); found && m.sentinel.isManaged() {
+		return outerHost, outerPort
+	}
 	if managed := m.sentinel.isManaged(); managed && m.sentinel.settings.Current().AnnounceMemberIP {
 		host = cmp.Or(m.hintFor(address), host)
 	} else if !managed && !isIP(host) && !m.sentinel.conf.Load().announceHostnames {

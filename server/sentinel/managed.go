@@ -26,6 +26,7 @@ func (s *Sentinel) Manage(mux *admin.Mux, runID string) {
 		return
 	}
 	m.group.Manage(mux)
+	managed.HandleAnnounce(mux, s.settings)
 	admin.Rebuild.Handle(mux, m.rebuildByOrder)
 	locked(m, mux, admin.Found, m.foundByOrder)
 	locked(m, mux, admin.Join, func(order admin.JoinOrder) (admin.None, error) { return admin.None{}, m.joinByOrder(order) })
@@ -83,7 +84,7 @@ func (m *monitor) standing() admin.Standing {
 }
 
 func (m *monitor) describeProcess(runID string) admin.Process {
-	p := admin.Process{Name: m.ownName(), RunID: runID, Release: version.Release, Standing: m.standing()}
+	p := admin.Process{Announced: m.sentinel.settings.Current().AnnounceAddresses.String(), Name: m.ownName(), RunID: runID, Release: version.Release, Standing: m.standing()}
 	switch p.Standing {
 	case admin.Renamed:
 		p.FormerName = m.state.Member

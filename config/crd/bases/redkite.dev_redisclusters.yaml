@@ -48,6 +48,10 @@ spec:
       name: Image
       priority: 1
       type: string
+    - jsonPath: .status.update.phase
+      name: Update
+      priority: 1
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: Message
       priority: 1
@@ -4458,8 +4462,8 @@ spec:
                 - message: the volumes named data and redkite belong to the operator
                   rule: self.all(volume, !(volume.name in ['data', 'redkite']))
               failover:
-                description: Failover says when a primary is replaced. It has no meaning
-                  in mode standalone.
+                description: Failover says when a silent primary is succeeded, and
+                  when a silent member is replaced.
                 properties:
                   downAfter:
                     description: DownAfter is how long a member may be silent before
@@ -4470,6 +4474,16 @@ spec:
                     - message: must be from 500ms to 10m, with a unit such as s
                       rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
                         >= duration('500ms') && duration(self) <= duration('10m')
+                  replaceAfter:
+                    description: |-
+                      ReplaceAfter is how long a member or a sentinel may be unreachable before it is made anew on a new volume.
+                      The default is 10m, and 0s is never.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be 0s or at least 30s, with a unit such as m
+                      rule: self.matches('^([0-9]{1,5}(s|m|h))+$') && (duration(self)
+                        == duration('0s') || duration(self) >= duration('30s'))
                 type: object
               image:
                 description: Image is the server's image. By default a cluster starts
@@ -4509,6 +4523,251 @@ spec:
                 - sentinel
                 - cluster
                 type: string
+              networkPolicy:
+                description: NetworkPolicy has the operator make one; {} admits the
+                  clients in this namespace.
+                properties:
+                  clients:
+                    description: Clients may reach the servers and the sentinels.
+                      The default is every pod of the namespace.
+                    items:
+                      description: |-
+                        NetworkPolicyPeer describes a peer to allow traffic to/from. Only certain combinations of
+                        fields are allowed
+                      properties:
+                        ipBlock:
+                          description: |-
+                            ipBlock defines policy on a particular IPBlock. If this field is set then
+                            neither of the other fields can be.
+                          properties:
+                            cidr:
+                              description: |-
+                                cidr is a string representing the IPBlock
+                                Valid examples are "192.168.1.0/24" or "2001:db8::/64"
+                              type: string
+                            except:
+                              description: |-
+                                except is a slice of CIDRs that should not be included within an IPBlock
+                                Valid examples are "192.168.1.0/24" or "2001:db8::/64"
+                                Except values will be rejected if they are outside the cidr range
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - cidr
+                          type: object
+                        namespaceSelector:
+                          description: |-
+                            namespaceSelector selects namespaces using cluster-scoped labels. This field follows
+                            standard label selector semantics; if present but empty, it selects all namespaces.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: matchLabels is a map of {key,value} pairs.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        podSelector:
+                          description: |-
+                            podSelector is a label selector which selects pods. This field follows standard label
+                            selector semantics; if present but empty, it selects all pods.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: matchLabels is a map of {key,value} pairs.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                    type: array
+                  monitoring:
+                    description: Monitoring may read the metrics. The default is every
+                      pod of every namespace.
+                    items:
+                      description: |-
+                        NetworkPolicyPeer describes a peer to allow traffic to/from. Only certain combinations of
+                        fields are allowed
+                      properties:
+                        ipBlock:
+                          description: |-
+                            ipBlock defines policy on a particular IPBlock. If this field is set then
+                            neither of the other fields can be.
+                          properties:
+                            cidr:
+                              description: |-
+                                cidr is a string representing the IPBlock
+                                Valid examples are "192.168.1.0/24" or "2001:db8::/64"
+                              type: string
+                            except:
+                              description: |-
+                                except is a slice of CIDRs that should not be included within an IPBlock
+                                Valid examples are "192.168.1.0/24" or "2001:db8::/64"
+                                Except values will be rejected if they are outside the cidr range
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - cidr
+                          type: object
+                        namespaceSelector:
+                          description: |-
+                            namespaceSelector selects namespaces using cluster-scoped labels. This field follows
+                            standard label selector semantics; if present but empty, it selects all namespaces.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: matchLabels is a map of {key,value} pairs.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        podSelector:
+                          description: |-
+                            podSelector is a label selector which selects pods. This field follows standard label
+                            selector semantics; if present but empty, it selects all pods.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: matchLabels is a map of {key,value} pairs.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                    type: array
+                type: object
               nodeSelector:
                 additionalProperties:
                   type: string
@@ -6042,6 +6301,228 @@ spec:
                 description: ServiceAccountName is the pod's. Without it, no API token
                   is mounted.
                 type: string
+              services:
+                description: Services shape the Services that clients use, and can
+                  give each pod one for clients outside Kubernetes.
+                properties:
+                  perPod:
+                    description: |-
+                      PerPod gives each member and sentinel a Service, whose address SENTINEL, MOVED and CLUSTER replies then give.
+                      It has no meaning in mode standalone.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations are added to the Service.
+                        type: object
+                      externalTrafficPolicy:
+                        description: ExternalTrafficPolicy is the Service's.
+                        enum:
+                        - Cluster
+                        - Local
+                        type: string
+                      host:
+                        description: Host is what clients are given in place of the
+                          Service's own address, as in {pod}.redis.example.com.
+                        maxLength: 200
+                        pattern: ^([a-zA-Z0-9]|\{pod\})([-.]*([a-zA-Z0-9]|\{pod\}))*$
+                        type: string
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels are added to the Service.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: app.kubernetes.io/managed-by and the labels under
+                            redkite.dev/ belong to the operator
+                          rule: self.all(name, !name.startsWith('redkite.dev/') &&
+                            name != 'app.kubernetes.io/managed-by')
+                      loadBalancerClass:
+                        description: LoadBalancerClass is the Service's.
+                        type: string
+                      loadBalancerSourceRanges:
+                        description: LoadBalancerSourceRanges are the Service's.
+                        items:
+                          type: string
+                        type: array
+                      type:
+                        description: Type is ClusterIP by default.
+                        enum:
+                        - ClusterIP
+                        - NodePort
+                        - LoadBalancer
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .host
+                      message: must contain {pod}, since only with type NodePort do
+                        the pods' ports differ
+                      rule: '!has(self.host) || self.host.contains(''{pod}'') || (has(self.type)
+                        && self.type == ''NodePort'')'
+                    - fieldPath: .type
+                      message: loadBalancerClass and loadBalancerSourceRanges need
+                        type LoadBalancer
+                      rule: '!(has(self.loadBalancerClass) || has(self.loadBalancerSourceRanges))
+                        || (has(self.type) && self.type == ''LoadBalancer'')'
+                    - fieldPath: .type
+                      message: externalTrafficPolicy needs type NodePort or LoadBalancer
+                      rule: '!has(self.externalTrafficPolicy) || (has(self.type) &&
+                        self.type != ''ClusterIP'')'
+                  primary:
+                    description: Primary is the Service that has the resource's name.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations are added to the Service.
+                        type: object
+                      externalTrafficPolicy:
+                        description: ExternalTrafficPolicy is the Service's.
+                        enum:
+                        - Cluster
+                        - Local
+                        type: string
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels are added to the Service.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: app.kubernetes.io/managed-by and the labels under
+                            redkite.dev/ belong to the operator
+                          rule: self.all(name, !name.startsWith('redkite.dev/') &&
+                            name != 'app.kubernetes.io/managed-by')
+                      loadBalancerClass:
+                        description: LoadBalancerClass is the Service's.
+                        type: string
+                      loadBalancerSourceRanges:
+                        description: LoadBalancerSourceRanges are the Service's.
+                        items:
+                          type: string
+                        type: array
+                      type:
+                        description: Type is ClusterIP by default.
+                        enum:
+                        - ClusterIP
+                        - NodePort
+                        - LoadBalancer
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .type
+                      message: loadBalancerClass and loadBalancerSourceRanges need
+                        type LoadBalancer
+                      rule: '!(has(self.loadBalancerClass) || has(self.loadBalancerSourceRanges))
+                        || (has(self.type) && self.type == ''LoadBalancer'')'
+                    - fieldPath: .type
+                      message: externalTrafficPolicy needs type NodePort or LoadBalancer
+                      rule: '!has(self.externalTrafficPolicy) || (has(self.type) &&
+                        self.type != ''ClusterIP'')'
+                  replicas:
+                    description: Replicas is the Service for clients that only read.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations are added to the Service.
+                        type: object
+                      externalTrafficPolicy:
+                        description: ExternalTrafficPolicy is the Service's.
+                        enum:
+                        - Cluster
+                        - Local
+                        type: string
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels are added to the Service.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: app.kubernetes.io/managed-by and the labels under
+                            redkite.dev/ belong to the operator
+                          rule: self.all(name, !name.startsWith('redkite.dev/') &&
+                            name != 'app.kubernetes.io/managed-by')
+                      loadBalancerClass:
+                        description: LoadBalancerClass is the Service's.
+                        type: string
+                      loadBalancerSourceRanges:
+                        description: LoadBalancerSourceRanges are the Service's.
+                        items:
+                          type: string
+                        type: array
+                      type:
+                        description: Type is ClusterIP by default.
+                        enum:
+                        - ClusterIP
+                        - NodePort
+                        - LoadBalancer
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .type
+                      message: loadBalancerClass and loadBalancerSourceRanges need
+                        type LoadBalancer
+                      rule: '!(has(self.loadBalancerClass) || has(self.loadBalancerSourceRanges))
+                        || (has(self.type) && self.type == ''LoadBalancer'')'
+                    - fieldPath: .type
+                      message: externalTrafficPolicy needs type NodePort or LoadBalancer
+                      rule: '!has(self.externalTrafficPolicy) || (has(self.type) &&
+                        self.type != ''ClusterIP'')'
+                  sentinel:
+                    description: Sentinel is the Service that leads to the sentinels.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations are added to the Service.
+                        type: object
+                      externalTrafficPolicy:
+                        description: ExternalTrafficPolicy is the Service's.
+                        enum:
+                        - Cluster
+                        - Local
+                        type: string
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels are added to the Service.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: app.kubernetes.io/managed-by and the labels under
+                            redkite.dev/ belong to the operator
+                          rule: self.all(name, !name.startsWith('redkite.dev/') &&
+                            name != 'app.kubernetes.io/managed-by')
+                      loadBalancerClass:
+                        description: LoadBalancerClass is the Service's.
+                        type: string
+                      loadBalancerSourceRanges:
+                        description: LoadBalancerSourceRanges are the Service's.
+                        items:
+                          type: string
+                        type: array
+                      type:
+                        description: Type is ClusterIP by default.
+                        enum:
+                        - ClusterIP
+                        - NodePort
+                        - LoadBalancer
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .type
+                      message: loadBalancerClass and loadBalancerSourceRanges need
+                        type LoadBalancer
+                      rule: '!(has(self.loadBalancerClass) || has(self.loadBalancerSourceRanges))
+                        || (has(self.type) && self.type == ''LoadBalancer'')'
+                    - fieldPath: .type
+                      message: externalTrafficPolicy needs type NodePort or LoadBalancer
+                      rule: '!has(self.externalTrafficPolicy) || (has(self.type) &&
+                        self.type != ''ClusterIP'')'
+                type: object
               shards:
                 description: Shards is the number of shards in mode cluster. The default
                   is 3.
@@ -6049,6 +6530,10 @@ spec:
                 maximum: 1000
                 minimum: 1
                 type: integer
+              sleep:
+                description: Sleep stops every pod. The volumes, Secrets and Services
+                  stay, and the cluster wakes with its data.
+                type: boolean
               storage:
                 description: Storage describes each member's volume.
                 properties:
@@ -6095,8 +6580,8 @@ spec:
                       rule: type(self) != string || quantity(self).compareTo(quantity(oldSelf))
                         >= 0
                   storageClassName:
-                    description: StorageClassName is the class of new volumes. The
-                      default is the Kubernetes cluster's.
+                    description: StorageClassName is the volumes' class; a change
+                      moves one member at a time. The default is the Kubernetes cluster's.
                     type: string
                 type: object
                 x-kubernetes-validations:
@@ -6105,6 +6590,10 @@ spec:
                     storageClassName
                   rule: '!(has(self.ephemeral) && self.ephemeral && (has(self.size)
                     || has(self.storageClassName)))'
+              suspend:
+                description: Suspend has the operator change and heal nothing. Failovers
+                  go on, and the Services and the status follow them.
+                type: boolean
               tls:
                 description: TLS secures every connection. It can be turned on and
                   off while the cluster runs; {} is enough.
@@ -6275,7 +6764,7 @@ spec:
               updatePolicy:
                 description: |-
                   UpdatePolicy says what an operator upgrade does when no image is named.
-                  Pinned, the default, restarts nothing; FollowOperator moves to the new release.
+                  Pinned, the default, restarts nothing; FollowOperator moves to the new release, a few clusters at a time.
                 enum:
                 - Pinned
                 - FollowOperator
@@ -6302,14 +6791,32 @@ spec:
               message: needs a password, and auth.disabled has none
               rule: '!(has(self.sentinel) && has(self.sentinel.requireAuth) && self.sentinel.requireAuth
                 && has(self.auth) && has(self.auth.disabled) && self.auth.disabled)'
+            - fieldPath: .announce
+              message: cannot be combined with services.perPod, whose addresses are
+                announced
+              rule: '!(has(self.announce) && self.announce == ''PodIP'' && has(self.services)
+                && has(self.services.perPod))'
           status:
             default: {}
             description: RedisClusterStatus is what the operator last saw.
             properties:
+              absentSince:
+                additionalProperties:
+                  format: date-time
+                  type: string
+                description: AbsentSince holds, for each pod that neither the operator
+                  nor the sentinels hear, when that began.
+                type: object
               activeConfirmation:
                 description: ActiveConfirmation is the value of the annotation redkite.dev/confirm
                   while its change is under way.
                 type: string
+              addresses:
+                additionalProperties:
+                  type: string
+                description: Addresses holds the host and port that clients are given
+                  for each pod, under services.perPod.
+                type: object
               archive:
                 description: Archive is present while the journal is archived.
                 properties:
@@ -6526,6 +7033,9 @@ spec:
                 - slotsMoved
                 - slotsToMove
                 type: object
+              restart:
+                description: Restart is the last value of the annotation redkite.dev/restart.
+                type: string
               restore:
                 description: Restore is the latest restore in place.
                 properties:
@@ -6678,6 +7188,25 @@ spec:
                 required:
                 - notAfter
                 - required
+                type: object
+              update:
+                description: Update is present while the cluster follows the operator
+                  and does not yet serve from its image.
+                properties:
+                  image:
+                    description: Image is the operator's.
+                    type: string
+                  phase:
+                    description: Phase is Waiting, Halted (another cluster's update
+                      has failed), Rolling or Failed.
+                    type: string
+                  started:
+                    description: Started is when the cluster got its turn.
+                    format: date-time
+                    type: string
+                required:
+                - image
+                - phase
                 type: object
               voters:
                 description: Voters are the sentinels that are in the group.
