@@ -47,7 +47,7 @@ func (s *Service) archive(_ context.Context, order admin.ArchiveOrder) (admin.Ar
 		go old.finish()
 		return admin.Archiving{}, nil
 	}
-	if err := checkName("history", order.History); err != nil {
+	if err := CheckName("history", order.History); err != nil {
 		return admin.Archiving{}, err
 	}
 	b, err := bucket.Open(*order.Bucket)
@@ -134,10 +134,12 @@ func (a *archiver) watchSlots(ctx context.Context) {
 	router := a.Engine.Router()
 	for slots := ownedSlots(router); Sleep(ctx, 100*time.Millisecond) == nil; {
 		if next := a.Engine.Router(); next != router {
-			if now := ownedSlots(next); !reflect.DeepEqual(now, slots) {
-				a.update(func() { a.moved, slots = time.Now(), now })
+			now := ownedSlots(next)
+			// A member that has just started has no router yet.
+			if router != nil && !slices.Equal(now, slots) {
+				a.update(func() { a.moved = time.Now() })
 			}
-			router = next
+			router, slots = next, now
 		}
 	}
 }
@@ -292,10 +294,11 @@ func (a *archiver) recall(ctx context.Context, writer *legWriter, last *leg, w *
 		if err := writer.write(ctx, b.Commands[next-start:min(b.End, w.start)-start]); err != nil {
 			return err
 		}
-		if !timed {
-			b.Time = 0
+		if timed {
+			writer.note(b.Time + 1) // rounded up, as by nowMillis
+		} else {
+			writer.note(0)
 		}
-		writer.note(b.Time)
 		return nil
 	})
 }

@@ -83,6 +83,20 @@ func TestWhichBackupsExpire(t *testing.T) {
 	}
 }
 
+func TestABurstOfWritesKeepsItsTime(t *testing.T) {
+	w := newLegWriter(nil, leg{Since: ms(0)}, nil)
+	for _, at := range slices.Concat([]int{-5, 0}, slices.Repeat([]int{7}, 100), []int{3, 9}) {
+		if err := w.write(t.Context(), []byte{0}); err != nil {
+			t.Fatal(err)
+		}
+		w.note(ms(at).UnixMilli())
+	}
+	at := func(n int, offset int64) sample { return sample{ms(n).UnixMilli(), offset} }
+	if want := []sample{at(0, 0), at(1, 2), at(7, 103), at(9, 104)}; !slices.Equal(w.samples, want) {
+		t.Errorf("got %v, want %v", w.samples, want)
+	}
+}
+
 func FuzzChunk(f *testing.F) {
 	f.Add([]byte(samplesPrefix+`[{"t":1,"o":0}]`+"\r\nPING\r\n"), int64(6))
 	f.Add([]byte(samplesPrefix), int64(0))

@@ -192,11 +192,14 @@ func (w *legWriter) note(millis int64) {
 		w.last.Time = max(w.last.Time, millis)
 		return
 	}
-	// A restore may already have been given the state at the last time, so that stays as it was.
-	if w.last.Time != 0 {
-		millis = max(millis, w.last.Time+1)
+	// A restore may already have been given the state at Until, so that stays as it was.
+	if !w.leg.Until.IsZero() {
+		millis = max(millis, w.leg.Until.UnixMilli()+1)
 	}
-	w.last = sample{millis, w.end()}
+	w.last = sample{max(millis, w.last.Time), w.end()}
+	if n := len(w.samples); n > 1 && w.samples[n-1].Time == w.last.Time {
+		w.samples = w.samples[:n-1]
+	}
 	w.samples = append(w.samples, w.last)
 }
 

@@ -21,10 +21,10 @@ const (
 	manifestName = "manifest.json"
 )
 
-var validName = regexp.MustCompile(`^[0-9A-Za-z][-._0-9A-Za-z]{0,299}$`)
+var validName = regexp.MustCompile(`^[0-9A-Za-z][-._0-9A-Za-z]*$`)
 
-// checkName keeps a name from leading out of its directory.
-func checkName(what, name string) error {
+// CheckName keeps a name from leading out of its directory.
+func CheckName(what, name string) error {
 	if !validName.MatchString(name) {
 		return fmt.Errorf("%.100q cannot be the name of a %s", name, what)
 	}
@@ -60,7 +60,7 @@ func checkFiles(ctx context.Context, b *bucket.Bucket, m admin.Manifest) error {
 }
 
 func checkFile(ctx context.Context, b *bucket.Bucket, dir string, f admin.File) error {
-	if err := checkName("file", f.Name); err != nil {
+	if err := CheckName("file", f.Name); err != nil {
 		return err
 	}
 	size, err := b.Size(ctx, path.Join(dir, f.Name))
@@ -71,7 +71,7 @@ func checkFile(ctx context.Context, b *bucket.Bucket, dir string, f admin.File) 
 }
 
 func seal(ctx context.Context, b *bucket.Bucket, m admin.Manifest) error {
-	if err := checkName("backup", m.Name); err != nil {
+	if err := CheckName("backup", m.Name); err != nil {
 		return err
 	}
 	if err := checkFiles(ctx, b, m); err != nil {

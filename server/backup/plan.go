@@ -71,7 +71,7 @@ func planFiles(ctx context.Context, b *bucket.Bucket, names []string) (plan Plan
 }
 
 func planBackup(ctx context.Context, b *bucket.Bucket, name string) (plan Plan, err error) {
-	if err := checkName("backup", name); err != nil {
+	if err := CheckName("backup", name); err != nil {
 		return plan, err
 	}
 	m, err := bucket.GetJSON[admin.Manifest](ctx, b, manifestPath(name))

@@ -63,6 +63,10 @@ type capture struct {
 
 // capture begins a snapshot, and has also called at its very point. It returns when that is committed.
 func (s *Service) capture(ctx context.Context, also func(*keyspace.Tx) error) (*capture, error) {
+	// If the mark is stuck, the rewrite that frees it needs the snapshot more.
+	if err := s.awaitCommit(ctx, s.Engine.Keyspace.Journal().End(), s.standing()); err != nil {
+		return nil, err
+	}
 	c := new(capture)
 	err := rdb.WhenIdle(ctx, s.Engine.Keyspace, func(tx *keyspace.Tx) (err error) {
 		if err := s.unsound(); err != nil {
@@ -137,7 +141,7 @@ type upload struct {
 }
 
 func (s *Service) snapshot(_ context.Context, order admin.SnapshotOrder) (admin.Upload, error) {
-	if err := checkName("backup", order.Backup); err != nil {
+	if err := CheckName("backup", order.Backup); err != nil {
 		return admin.Upload{}, err
 	}
 	name := fmt.Sprintf("shard-%d.rdb", order.Shard)

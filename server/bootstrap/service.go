@@ -18,7 +18,6 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
-	"regexp"
 	"strings"
 	"sync"
 
@@ -148,17 +147,8 @@ func (s *Service) enforce() {
 	})
 }
 
-var validID = regexp.MustCompile(`^[0-9A-Za-z][-._0-9A-Za-z]{0,99}$`)
-
-func checkID(id string) error {
-	if !validID.MatchString(id) {
-		return fmt.Errorf("%.100q cannot be the id of a load", id)
-	}
-	return nil
-}
-
 func (s *Service) takeHold(order admin.HoldOrder) error {
-	if err := checkID(order.ID); err != nil {
+	if err := backup.CheckName("load", order.ID); err != nil {
 		return err
 	}
 	if order.ID != s.hold.ID || s.hold.inForce() && order.Readable != s.hold.Readable {
@@ -225,7 +215,7 @@ func (s *Service) release(order admin.ReleaseOrder) error {
 	case s.hold.ID != order.ID && s.hold.inForce():
 		return fmt.Errorf("this server is held for the load %s", s.hold.ID)
 	}
-	if err := checkID(order.ID); err != nil {
+	if err := backup.CheckName("load", order.ID); err != nil {
 		return err
 	}
 	s.dropJob()

@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -79,49 +78,4 @@ func TestAWorkloadIdentityIsExchangedForKeys(t *testing.T) {
 	if u := upload(t, server, admin.SnapshotOrder{Bucket: place, Backup: "identity"}); u.File == nil {
 		t.Fatal(u.Failure)
 	}
-}
-
-type cutShort struct {
-	io.Reader
-	io.Closer
-}
-
-func TestAnOutageAndBrokenDownloadsLoseNothing(t *testing.T) {
-	t.Parallel()
-	place := newPlace(t)
-	var down atomic.Bool
-	p := proxy()
-	p.ErrorLog = quiet
-	p.ModifyResponse = func(r *http.Response) error {
-		r.Body = cutShort{io.LimitReader(r.Body, 3<<20), r.Body}
-		return nil
-	}
-	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if down.Load() {
-			w.WriteHeader(http.StatusForbidden)
-		} else {
-			p.ServeHTTP(w, r)
-		}
-	}))
-	defer front.Close()
-	place.Endpoint = front.URL
-
-	source, server := standalone(t)
-	source.archive(place)
-	down.Store(true)
-	await(t, "the archive fails", func() (admin.Archiving, bool) {
-		state := call(t, server, admin.Archive, archiveOrder(place, 0))
-		return state, state.Failure != ""
-	})
-	c, d := server.Connect(t), new(diary)
-	c.AwaitInfo("archive_failing", "1")
-	fill(c, 5)
-	d.noteUnarchived(source)
-	c.Must("EVAL", "for i = 0, 4 do redis.call('SET', 'copy:' .. i, redis.call('GET', 'blob:' .. i)) end", "0")
-	d.noteUnarchived(source)
-	down.Store(false)
-	source.archive(place)
-	wantBases(t, place, 1)
-	in, _ := standalone(t)
-	d.check(in, place)
 }

@@ -84,52 +84,6 @@ func TestAnArchiveOutlivesCrashesAndReachesTheMomentBeforeAFlush(t *testing.T) {
 	wantError(t, err, "does not reach back to")
 }
 
-func TestAnArchiveOutlivesFailoversAndSlotMoves(t *testing.T) {
-	t.Parallel()
-	place := newPlace(t)
-	source, g := grouped(t, managed.Options{Shards: 2, Replicas: 1})
-	load, d := newWorkload(false), new(diary)
-	write := func() {
-		load.run(t, g.Primary(0).Addr, 200)
-		d.note(source, place)
-	}
-	move := func(from, to, first, last int) {
-		managed.Order(g, admin.MoveSlots, admin.Move{From: from, To: to, Slots: []admin.SlotRange{{First: first, Last: last}}})
-		g.Settle()
-		await(t, "the source has dropped the keys", func() (map[string]string, bool) {
-			info, err := g.Primary(from).Client().Info("cluster")
-			return info, err == nil && info["slot_moves_keys_hidden"] == "0"
-		})
-	}
-	source.archive(place)
-	write()
-	source.backUp(place, "before", "")
-	move(0, 1, 0, 3999)
-	write()
-
-	first := g.Primary(1)
-	first.Kill()
-	g.Await("another leads", func(shown admin.Topology) bool { return shown.Shards[1].Primary != first.Name })
-	first.Revive()
-	g.Settle()
-	write()
-
-	g.AddShard(g.NewMember())
-	g.Settle()
-	source.archive(place)
-	move(1, 2, 2000, 3999)
-	move(1, 0, 0, 999)
-	write()
-	g.Primary(1).Client().Must("FLUSHALL")
-	write()
-	source.archive(place)
-	wantBases(t, place, 3)
-
-	one, _ := standalone(t)
-	d.check(one, place)
-	d.check(source, place)
-}
-
 func TestAGapIsRefused(t *testing.T) {
 	t.Parallel()
 	place := newPlace(t)

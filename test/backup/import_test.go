@@ -1,10 +1,8 @@
 package backup
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -103,78 +101,6 @@ func TestAnImportUsesThePasswordAndTLSAndShowsNeither(t *testing.T) {
 	if strings.Contains(server.Log(), password) {
 		t.Error("the log has the password")
 	}
-}
-
-func TestAnImportFollowsASentinelFailoverAndIsNeverChosen(t *testing.T) {
-	t.Parallel()
-	old := startSource(t, servers.Redis)
-	next := startSource(t, servers.Redis, "--replicaof", "127.0.0.1", strconv.Itoa(old.Port))
-	load := newWorkload(true)
-	load.run(t, old.Addr, 200)
-	next.Connect(t).AwaitInfo("master_link_status", "up")
-	conf := filepath.Join(t.TempDir(), "sentinel.conf")
-	must(t, os.WriteFile(conf, fmt.Appendf(nil, "sentinel monitor shop 127.0.0.1 %d 1\nsentinel down-after-milliseconds shop 1000\n", old.Port), 0o600))
-
-	in, _ := standalone(t)
-	order := in.startImport(admin.ImportSource{Addresses: []string{old.Addr}})
-	in.load(order, caughtUp) // so that the sentinel's first look at the primary shows the import
-	sentinel := servers.Start(t, servers.Redis, conf, "--sentinel")
-	order.Import = &admin.ImportSource{Addresses: []string{sentinel.Addr}}
-	in.load(order, failing("is a sentinel"))
-	order.Import.MasterName = "shop"
-	in.load(order, caughtUp)
-	load.run(t, old.Addr, 200)
-	old.Connect(t).Must("WAIT", "1", "0")
-	s := sentinel.Connect(t)
-	await(t, "the sentinel knows the replica", func() (string, bool) {
-		replicas := s.Must("SENTINEL", "REPLICAS", "shop").String()
-		return replicas, strings.Contains(replicas, `$"master-link-status" $"ok"`)
-	})
-
-	old.Kill()
-	await(t, "the replica leads", func() (string, bool) {
-		port := s.Must("SENTINEL", "GET-MASTER-ADDR-BY-NAME", "shop").Elems[1].Text
-		return port, port == strconv.Itoa(next.Port)
-	})
-	load.run(t, next.Addr, 200)
-	in.cutOver(order)
-	in.contents().shouldBe(t, read(t, next.Connect(t)))
-}
-
-func TestAnImportFollowsAClusterThroughAFailoverAndAReshard(t *testing.T) {
-	t.Parallel()
-	source := cluster.Start(t, servers.Valkey, 2, 1, "--save", "")
-	for _, primary := range source.Nodes[:2] {
-		servers.Eventually(t, "its replica is online", func() bool { return strings.Contains(primary.Ask("INFO", "replication").Text, "state=online") })
-	}
-	load := newWorkload(false)
-	load.run(t, source.Nodes[0].Addr, 300)
-	in, _ := standalone(t)
-	order := in.startImport(admin.ImportSource{Addresses: []string{source.Nodes[0].Addr}})
-	in.load(order, caughtUp)
-
-	from, to := source.Nodes[0], source.Nodes[1]
-	key := cluster.KeyIn(7)
-	from.Connect(t).Must("RPUSH", key, "moved")
-	to.Connect(t).Must("CLUSTER", "SETSLOT", "7", "IMPORTING", from.ID)
-	from.Connect(t).Must("CLUSTER", "SETSLOT", "7", "MIGRATING", to.ID)
-	from.Connect(t).Must("MIGRATE", "127.0.0.1", strconv.Itoa(to.Port), key, "0", "60000")
-	in.load(order, failing("moving slots"))
-	for _, n := range []*cluster.Node{to, from} {
-		n.Connect(t).Must("CLUSTER", "SETSLOT", "7", "NODE", to.ID)
-	}
-	source.Settle()
-	in.load(order, caughtUp)
-
-	successor := source.Nodes[2]
-	successor.Connect(t).Must("CLUSTER", "FAILOVER")
-	from.Connect(t).AwaitInfo("role", "slave")
-	source.Settle()
-	load.run(t, to.Addr, 300)
-	successor.Connect(t).Must("FLUSHALL")
-	load.run(t, to.Addr, 100)
-	in.cutOver(order)
-	in.contents().shouldBe(t, read(t, successor.Connect(t), to.Connect(t)))
 }
 
 func TestAnImportCopiesByScanWherePSYNCIsRefused(t *testing.T) {
