@@ -37,6 +37,7 @@ chaos-server:
 	go test -count 1 -timeout 30m -tags chaos ./test/failover -run Storms -seed $$(date +%s) -storms 20
 	go test -count 1 -timeout 30m -tags chaos ./test/cluster -run Storms -seed $$(date +%s) -storms 10
 	go test -count 1 -timeout 30m ./test/moves -run Loss -moves.rounds 40
+	go test -count 1 -timeout 30m -tags chaos ./test/backup
 
 bench: ## Measure Redkite, Redis and Valkey side by side. ROWS=regexp selects rows; QUICK=1 only shows that they run.
 	$(GOBUILD) -o bin/ ./cmd/redkite-server

@@ -60,7 +60,7 @@ func (r *schedules) Reconcile(ctx context.Context, request reconcile.Request) (r
 	} else if next != nil {
 		result.RequeueAfter = time.Second
 	}
-	if verdict.Condition != redkitev1.ConditionReady || trouble.Reason == redkitev1.ReasonNotPruned {
+	if s.Status.NextScheduleTime == nil && !s.Spec.Suspend || trouble.Reason == redkitev1.ReasonNotPruned {
 		result.RequeueAfter = min(cmp.Or(result.RequeueAfter, troubleRecheck), troubleRecheck)
 	}
 	if err := r.record(ctx, before, s); err != nil {
@@ -112,8 +112,10 @@ func (r *schedules) advance(ctx context.Context, s *redkitev1.RedisBackupSchedul
 	if s.Spec.Suspend {
 		return ready(redkitev1.ReasonPaused, "No backup begins while it is suspended")
 	}
-	if _, _, verdict := r.target(ctx, s.Namespace, s.Spec.RedisBackupSpec); verdict != nil {
+	if cluster, _, verdict := r.target(ctx, s.Namespace, s.Spec.RedisBackupSpec); verdict != nil {
 		return verdict
+	} else if cluster.Spec.Sleep {
+		return ready(redkitev1.ReasonPaused, "No backup begins while RedisCluster %s sleeps", cluster.Name)
 	}
 	if now := r.now().Truncate(time.Second); !due.After(now) {
 		name := s.Name + "-" + due.Format(stampLayout)
