@@ -158,7 +158,7 @@ var _ = Describe("Installing:", longLocal, func() {
 
 		It("so does its packaged release, with the clone gone", func() {
 			const version = "0.0.0-packaged"
-			inClone("make", "release", "VERSION="+version, "REGISTRY=localhost", "ARCHES="+runtime.GOARCH)
+			inClone("make", "release", "VERSION="+version, "REGISTRY=localhost", "PLUGIN_SYSTEMS=", "ARCHES="+runtime.GOARCH)
 			release := filepath.Join(GinkgoT().TempDir(), "release")
 			Expect(os.Rename(filepath.Join(clone, "dist/release"), release)).To(Succeed())
 			Expect(os.RemoveAll(clone)).To(Succeed())
