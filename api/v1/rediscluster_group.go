@@ -29,7 +29,7 @@ type FailoverSettings struct {
 	// The default is 10m, and 0s is never.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
-	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,5}(s|m|h))+$') && (duration(self) == duration('0s') || duration(self) >= duration('30s'))",message="must be 0s or at least 30s, with a unit such as m"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,5}(s|m|h))+$') && (duration(self) == duration('0s') || duration(self) >= duration('1m'))",message="must be 0s or at least 1m, with a unit such as m"
 	// +optional
 	ReplaceAfter *metav1.Duration `json:"replaceAfter,omitempty"`
 }

@@ -28,6 +28,12 @@ monitoring:
   alerts: {enabled: false, labels: {}, disabled: []}
   dashboard: {enabled: false, labels: {grafana_dashboard: "1"}}
 
+# Clusters with updatePolicy FollowOperator move to a new serverImage this many at a time; 0 holds them all.
+# One that stalls, or takes longer than the timeout, holds the rest.
+updates:
+  atOnce: 3
+  timeout: 1h
+
 # One leads and the others stand by.
 replicas: 2
 

@@ -4481,9 +4481,9 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: must be 0s or at least 30s, with a unit such as m
+                    - message: must be 0s or at least 1m, with a unit such as m
                       rule: self.matches('^([0-9]{1,5}(s|m|h))+$') && (duration(self)
-                        == duration('0s') || duration(self) >= duration('30s'))
+                        == duration('0s') || duration(self) >= duration('1m'))
                 type: object
               image:
                 description: Image is the server's image. By default a cluster starts

@@ -41,6 +41,8 @@ spec:
         imagePullPolicy: {{ .Values.image.pullPolicy }}
         args:
         - "--server-image={{ .Values.serverImage | default (print .Values.image.registry "/redkite-server:" (include "redkite.tag" .)) }}"
+        - "--updates-at-once={{ dig "updates" "atOnce" 3 .Values.AsMap }}"
+        - "--update-timeout={{ dig "updates" "timeout" "1h" .Values.AsMap }}"
         {{- range .Values.imagePullSecrets }}
         - "--image-pull-secret={{ .name }}"
         {{- end }}

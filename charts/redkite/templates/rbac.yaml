@@ -12,7 +12,14 @@ metadata:
 {{- include "redkite.grant" (dict "root" $ "name" (print $name "-election") "namespace" $.Release.Namespace "rules" $role.rules) }}
 {{- else if eq (get $role "kind") "ClusterRole" }}
 {{- range $.Values.watchNamespaces | default (list "") }}
-{{- include "redkite.grant" (dict "root" $ "name" $name "namespace" . "rules" $role.rules) }}
+{{- /* A Role cannot grant volumes, and naming them in one would ask more of whoever installs it. */}}
+{{- $rules := list }}
+{{- range $role.rules }}
+{{- if not (and $.Values.watchNamespaces (has "persistentvolumes" .resources)) }}
+{{- $rules = append $rules . }}
+{{- end }}
+{{- end }}
+{{- include "redkite.grant" (dict "root" $ "name" $name "namespace" . "rules" $rules) }}
 {{- end }}
 {{- end }}
 {{- end }}
