@@ -22,10 +22,14 @@ type Node struct {
 	relay  *Relay
 
 	// mu is taken with the exclusive lock held, and never the other way round.
-	mu    sync.Mutex
-	self  topology.ID
-	chart *topology.Map // nil outside a cluster
+	mu     sync.Mutex
+	self   topology.ID
+	chart  *topology.Map // nil outside a cluster
+	coming *topology.Map // one that is foreseen, and not shown yet
 }
+
+// Nowhere is the map of a cluster's member that does not know its place, and so serves no slot.
+var Nowhere = new(topology.Map)
 
 // New returns the node of a server that has no client yet. With cluster-enabled, that serves no slot until Show.
 func New(engine *command.Engine, log *slog.Logger) *Node {
@@ -68,18 +72,46 @@ func (n *Node) Show(self topology.ID, chart *topology.Map) {
 	})
 }
 
+// Foresee is told of a replica's map before Show is, and takes no keyspace lock. The replica at once stops reading
+// the slots that are to leave, since the deletion of their keys may get the keyspace before Show does.
+func (n *Node) Foresee(chart *topology.Map) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.coming = chart; chart != n.chart && len(n.leaving()) > 0 {
+		n.engine.UpdateRouter(n.draw())
+	}
+}
+
+func (n *Node) leaving() topology.Slots {
+	own, next := shardOf(n.chart, n.self), shardOf(n.coming, n.self)
+	if own == nil || next == nil {
+		return nil
+	} else if next.Move == nil {
+		return own.Slots.Minus(next.Slots)
+	}
+	return own.Slots.Minus(next.Slots.Minus(next.Move.Slots))
+}
+
+// adopt is called with mu held.
+func (n *Node) adopt(self topology.ID, chart *topology.Map) {
+	if n.self, n.chart = self, chart; chart == n.coming {
+		n.coming = nil
+	}
+}
+
 // update reports false, and does nothing, if the change takes the exclusive lock.
 func (n *Node) update(self topology.ID, chart *topology.Map) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if chart == n.chart {
+		n.adopt(self, chart)
 		return true
 	}
 	old, next := shardOf(n.chart, n.self), shardOf(chart, self)
 	if self != n.self || !sameTerm(old, next) || !slices.Equal(old.Slots, next.Slots) || !sameMove(old, next) {
 		return false
 	}
-	n.chart = chart
+	n.adopt(self, chart)
 	n.engine.UpdateRouter(n.draw())
 	return true
 }
@@ -90,7 +122,7 @@ func (n *Node) replace(tx *keyspace.Tx, self topology.ID, chart *topology.Map) {
 	if self != n.self || !sameTerm(shardOf(n.chart, self), shardOf(chart, self)) {
 		n.relay.dropUncommitted()
 	}
-	switch n.self, n.chart = self, chart; {
+	switch n.adopt(self, chart); {
 	case chart != nil:
 		n.engine.SetRouter(tx, n.draw())
 	case n.bare: // between two groups, during which tools go on reading the last description
@@ -104,6 +136,7 @@ func (n *Node) replace(tx *keyspace.Tx, self topology.ID, chart *topology.Map) {
 
 func (n *Node) draw() *View {
 	v := newView(n.self, n.chart, n.engine.Config.Current(), !n.bare)
+	v.moved = v.moved.Union(n.leaving())
 	// A bare node that was forgotten routes by the map that lacks it, and describes the last one that had it.
 	if v.Self != nil || !n.bare {
 		n.view.Store(v)

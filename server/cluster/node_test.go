@@ -378,6 +378,77 @@ func TestAReplicaLeavesReadsOfMovingSlotsToItsPrimary(t *testing.T) {
 	c.expect("GET b", "$-1")
 }
 
+func TestAReplicaStopsReadingLeavingSlotsBeforeItHasTheLock(t *testing.T) {
+	moving := chart(0)
+	moving.Shards[0].Move = &topology.Move{From: 1, To: 2, Slots: topology.Slots{{First: slotOfB, Last: slotOfB}}}
+	for _, next := range []*topology.Map{moving, chart(0, slotOfB)} {
+		s := newServer(t, nil)
+		s.Show(3, chart(0))
+		c := s.connect()
+		c.expect("READONLY", "+OK")
+		s.engine.Keyspace.Access().Exclusively(func(*keyspace.Tx) { s.Foresee(next) })
+		c.expect("GET b", "-MOVED 3300 one.shop:6379")
+		c.expect("GET f", "$-1")
+		s.Show(3, next)
+		s.Show(3, chart(0))
+		c.expect("GET b", "$-1")
+	}
+}
+
+func TestAReplicaThatIsNotInSyncLeavesReadsToItsPrimary(t *testing.T) {
+	s, m := newServer(t, nil), chart(0)
+	m.Shards[0].Seats[1].InSync = false
+	s.Show(3, m)
+	c := s.connect()
+	c.expect("READONLY", "+OK")
+	c.expect("GET b", "-MOVED 3300 one.shop:6379")
+	s.Show(3, chart(0))
+	c.expect("GET b", "$-1")
+}
+
+func TestAReplicaOfTheOnlyShardServesPlainClients(t *testing.T) {
+	s := newServer(t, nil)
+	s.Show(3, chart())
+	s.engine.Keyspace.Access().Exclusively(func(tx *keyspace.Tx) { tx.SetPassive(keyspace.WhileReplica, true) })
+	c := s.connect()
+	c.expect("MGET b f", "*[$-1 $-1]")
+	c.expect(`EVAL "return redis.call('GET', 'b')" 1 b`, "$-1")
+	c.expect("SET b 1", "-MOVED 3300 one.shop:6379")
+	s.Show(3, chart(0))
+	c.expect("GET b", "-MOVED 3300 one.shop:6379")
+}
+
+func TestATransactionWaitsForTheSlotsThatItWatches(t *testing.T) {
+	s := newServer(t, nil)
+	s.Show(1, chart(0))
+	c := s.connect()
+	c.expect("WATCH b", "+OK")
+	c.expect("MULTI", "+OK")
+	c.expect("SET f 1", "+QUEUED")
+	s.hold(onlyB)
+	c.expect("EXEC", "")
+	s.Show(1, chart(0, slotOfB))
+	s.hold(nil)
+	c.expect("", "*-1")
+}
+
+func TestAMemberThatKnowsOnlyItsOwnShardGivesNoMap(t *testing.T) {
+	s, m := newServer(t, nil), chart(slotOfB)
+	m.Whole, m.Shards = false, m.Shards[:1]
+	c := s.connect()
+	for _, partial := range []*topology.Map{cluster.Nowhere, m} {
+		s.Show(1, partial)
+		c.expectPart("HELLO 2", `$"mode" $"cluster"`)
+		c.expectPart("CLUSTER SLOTS", "-LOADING")
+		c.expectPart("CLUSTER SHARDS", "-LOADING")
+	}
+	c.expect("GET f", "$-1")
+	m = chart()
+	m.Whole = false
+	s.Show(1, m)
+	c.expectPart("CLUSTER SLOTS", ":0 :16383")
+}
+
 func BenchmarkGet(b *testing.B) {
 	const pipeline = 32
 	var input []byte

@@ -28,6 +28,8 @@ type View struct {
 	Moving bool
 	// Up is false while the cluster as a whole serves no data.
 	Up bool
+	// Partial is true while the slots that seem to have no owner may be those of shards that it has not heard of.
+	Partial bool
 
 	group    uint64
 	managed  bool
@@ -99,7 +101,7 @@ func newView(self topology.ID, m *topology.Map, settings *config.Settings, manag
 		}
 	}
 	assigned, failed := v.CountSlots()
-	v.Up = assigned > 0
+	v.Up, v.Partial = assigned > 0, !m.Whole && assigned < keyspace.Slots && (managed || assigned > 0)
 	if settings.ClusterRequireFullCoverage {
 		v.Up = assigned == keyspace.Slots && failed == 0 && m.Quorate
 	}
@@ -252,8 +254,9 @@ func (v *View) Refusal(slot int, use command.Use) error {
 	}
 	primary := owner.Primary()
 	switch {
-	// A replica may get the deletion of a slot's keys before the news that the slot has left.
-	case v.Owns(slot) && (use == command.Messaging || use == command.ReadingStale && !v.moved.Has(slot)):
+	// A replica may get the deletion of a slot's keys before the news that the slot has left, and one that is not
+	// in sync the news that a slot has come before its keys.
+	case v.Owns(slot) && (use == command.Messaging || use == command.ReadingStale && v.Self.InSync && !v.moved.Has(slot)):
 		return nil
 	case !owner.led:
 		return command.ErrClusterDown

@@ -45,6 +45,7 @@ func (s *Session) pass(request []byte) {
 func (b *batch) readmit(request *request, flags Flag) error {
 	s := b.session
 	if rt := s.engine.routes.Load(); rt != nil && s.Role != Primary && rt != b.routes {
+		b.routes = rt
 		if err := b.route(rt, request, flags); err != nil {
 			return err
 		}

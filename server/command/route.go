@@ -46,7 +46,7 @@ type Router interface {
 	Refusal(slot int, use Use) error
 	// Owns reports whether the slot is this shard's.
 	Owns(slot int) bool
-	// MixesSlots reports whether one command may name keys of several slots.
+	// MixesSlots reports whether one command may name keys of several slots, and a replica be read without READONLY.
 	MixesSlots() bool
 }
 
@@ -210,6 +210,9 @@ func (b *batch) route(rt *routes, r *request, flags Flag) error {
 	}
 	requests := []request{*r}
 	if t := s.transaction; t != nil && r.spec.Name == "exec" {
+		if rt.holds(s.watch.Keys()) {
+			return errPaused // the slot's next owner may be changing them already
+		}
 		requests, flags = t.queue, flags|t.ofAny
 	}
 	if rt.held != nil && flags&Exclusive != 0 && flags&(Write|ReadOnly|MayReplicate|NoMandatoryKeys) != 0 {
@@ -247,6 +250,9 @@ func (rt *routes) judge(tx *keyspace.Tx, slots []int, use Use) error {
 func (rt *routes) refusal(tx *keyspace.Tx, slot int, use Use) error {
 	var err error
 	if !rt.isOpen(slot) {
+		if use == Reading && rt.router.MixesSlots() {
+			use = ReadingStale // a client that knows no cluster sends no READONLY
+		}
 		err = rt.router.Refusal(slot, use)
 	}
 	if err == nil && use < ReadingStale && tx.Following() {
@@ -255,7 +261,7 @@ func (rt *routes) refusal(tx *keyspace.Tx, slot int, use Use) error {
 	return err
 }
 
-// holds reports whether a blocked command has to go on waiting.
+// holds reports whether a command that waits for keys, or watches them, has to go on waiting.
 func (rt *routes) holds(keys []keyspace.Key) bool {
 	return rt != nil && rt.held != nil && slices.ContainsFunc(keys, func(k keyspace.Key) bool { return rt.held(k.Slot()) })
 }
@@ -308,5 +314,5 @@ func (c *Call) ScriptSlots(spec *Spec, args [][]byte, slots []int) ([]int, error
 	if len(slots) == 0 {
 		return slots, nil
 	}
-	return slots, c.Engine().routes.Load().refusal(c.Tx, slots[0], use)
+	return slots, b.routes.refusal(c.Tx, slots[0], use) // one map for the whole script
 }

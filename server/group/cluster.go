@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 
+	"redkite.dev/redkite/server/cluster"
 	"redkite.dev/redkite/server/journal"
 	"redkite.dev/redkite/server/migration"
 	"redkite.dev/redkite/server/topology"
@@ -33,6 +34,9 @@ func (r *Runtime) Submit(e topology.Entry) (err error) {
 	}) {
 		return errNoMember
 	}
+	if m := r.member.Load(); m != nil && err != nil {
+		m.herald.flush() // the caller may have judged by an older Map, and is to find the new one
+	}
 	return err
 }
 
@@ -59,11 +63,26 @@ func (r *Runtime) do(call func(*topology.Member, topology.Moment) topology.Actio
 	}
 }
 
-// share is called once commands are routed by the member's map.
-func (m *member) share(status topology.Status) {
-	var v migration.View
-	if v.Map = m.logic.Map(); v.Map != nil {
-		v.Own, v.Leading, v.Ready = m.logic.Shard(), status.Role == topology.Primary, status.Move != 0
+func (m *member) news(status topology.Status) news {
+	n := news{writable: status.Writable}
+	if n.Map, n.Own = m.logic.Map(), m.logic.Shard(); n.Map != nil {
+		n.Leading, n.Ready = status.Role == topology.Primary, status.Move != 0
+	}
+	return n
+}
+
+// route leaves a member that has no record, as during a rebuild, in the mode that it was in.
+func (m *member) route(v migration.View) {
+	if v.Own == nil && m.Engine.Config.Current().ClusterEnabled {
+		v.Map = cluster.Nowhere
+	}
+	m.Cluster.Show(m.id, v.Map)
+}
+
+// share is called once commands are routed by the view.
+func (m *member) share(v migration.View) {
+	if v.Map == nil {
+		v = migration.View{}
 	}
 	m.mover.Show(v)
 	m.chart.Store(v.Map)
@@ -98,7 +117,9 @@ func (r mover) Safeguard(ctx context.Context, offset int64) error {
 	if !m.journal.Await(new(journal.Waiter), offset, ctx.Done()) {
 		return ctx.Err()
 	}
-	if m.view.Load().shard.Durability != topology.Async {
+	if shard := m.view.Load().shard; shard == nil {
+		return errNoMember // the group was rebuilt
+	} else if shard.Durability != topology.Async {
 		return nil
 	}
 	if m.disk != nil {

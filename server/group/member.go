@@ -38,6 +38,8 @@ type member struct {
 	acting     atomic.Uint32 // its topology.Role, once the server has taken that up
 	promotions promotions
 	holds      atomic.Bool // it has data that is the group's
+	herald     herald
+	writesHeld atomic.Bool
 
 	inbox                chan topology.Message
 	refusals             chan topology.ID
@@ -49,6 +51,7 @@ type member struct {
 	// The rest is the goroutine's alone, and Leave's when that has ended.
 	logic   *topology.Member
 	status  topology.Status
+	told    news // the herald's last
 	log     topology.Log
 	shift   int64 // from the journal's offsets to the topology's
 	ceiling *int64
@@ -74,6 +77,7 @@ func newMember(parts Parts, file *stateFile, moved signal, live bool) (*member, 
 		moved: moved, syncDue: make(signal, 1), stop: make(signal, 1), streams: saved.Streams,
 	}
 	m.view.Store(new(view))
+	m.herald.enforce = m.enforce
 	machine, err := machineID(settings)
 	if err != nil {
 		return nil, err
@@ -175,6 +179,7 @@ func (m *member) refuse(peer topology.ID) {
 // run returns when the member has stopped, when ctx ends, or with an error that leaves it unable to go on.
 func (m *member) run(ctx context.Context) error {
 	defer close(m.ended)
+	defer m.herald.flush()
 	defer m.bus.Close()
 	defer func() { m.guard.set(m.guard.leading(), 0) }()
 	if m.disk != nil {
@@ -227,13 +232,18 @@ func (m *member) carryOut(a topology.Actions) error {
 	if shard := m.logic.Shard(); changes || shard != m.view.Load().shard {
 		m.learn(a.Status.Role, shard)
 	}
-	if m.Cluster.Show(m.id, m.logic.Map()); changes {
-		if err := m.changeRole(a.Status, a.Cut); err != nil {
+	latest := m.news(a.Status)
+	if changes {
+		if err := m.changeRole(a.Status, latest.View, a.Cut); err != nil {
 			return err
 		}
 	}
-	m.share(a.Status)
-	m.allow(a.Status)
+	if m.allow(a.Status); changes || latest != m.told {
+		if m.told = latest; a.Status.Role != topology.Primary {
+			m.Cluster.Foresee(latest.Map)
+		}
+		m.herald.tell(latest, topology.TickEvery)
+	}
 	m.acting.Store(uint32(a.Status.Role))
 	m.bus.Send(a.Send...)
 	return nil

@@ -12,17 +12,21 @@ import (
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/managed"
+	"redkite.dev/redkite/server/migration"
 	"redkite.dev/redkite/server/replication"
 	"redkite.dev/redkite/server/topology"
 )
 
-// changeRole ends the last role, and begins the next with writes held.
-func (m *member) changeRole(next topology.Status, cut bool) error {
+// changeRole ends the last role, and begins the next with writes held. It waits for any script.
+func (m *member) changeRole(next topology.Status, v migration.View, cut bool) error {
+	m.herald.flush()
+	m.route(v)
 	m.Log.Info("The group has changed this server's role", "role", roleNames[next.Role], "epoch", uint32(next.Epoch))
 	// A server that was enrolled as a primary, and stays one, keeps its clients.
 	if stays := m.status.Role == topology.Waiting && m.guard.leading() && next.Role == topology.Primary; !stays {
 		m.standBy(cut && !m.journal.Committed(m.journal.End()))
 	}
+	m.share(v)
 	m.status, m.awaited = topology.Status{Role: next.Role, Epoch: next.Epoch}, nil
 	claim := replication.Claim{Group: m.logic.Group().ID, Epoch: uint64(next.Epoch), Member: uint64(m.id)}
 	switch next.Role {
@@ -96,10 +100,11 @@ func parseAddress(address string) (config.Address, error) {
 
 func (m *member) holdWrites(tx *keyspace.Tx) {
 	const forever = 100 * 365 * 24 * time.Hour
+	m.writesHeld.Store(true)
 	m.Engine.Pause(tx, command.PausedByGroup, false, time.Now().Add(forever))
 }
 
-// allow lets the server do what a status says, within one role.
+// allow lets the server do what a status says, within one role. It is the herald that lets writes run.
 func (m *member) allow(next topology.Status) {
 	if next.Role == topology.Primary {
 		m.feedAwaited()
@@ -110,14 +115,20 @@ func (m *member) allow(next topology.Status) {
 	if m.steerDisk(next.Sync); next.Mark > 0 && next.Epoch != 0 {
 		m.gate.Pass(next.Mark - m.shift)
 	}
-	switch {
-	case next.Writable && !m.status.Writable:
-		m.exclusively(func(tx *keyspace.Tx) { m.Engine.Resume(tx, command.PausedByGroup) })
-	case !next.Writable && m.status.Writable:
+	if !next.Writable && m.status.Writable { // the lead is to be given up, so silence during a script costs nothing
+		m.herald.flush()
 		m.exclusively(m.holdWrites)
 		m.moved.give()
 	}
 	m.status = next
+}
+
+// enforce is the herald's work.
+func (m *member) enforce(n news) {
+	m.route(n.View)
+	if m.share(n.View); n.writable && m.writesHeld.Swap(false) {
+		m.exclusively(func(tx *keyspace.Tx) { m.Engine.Resume(tx, command.PausedByGroup) })
+	}
 }
 
 func (m *member) feedAwaited() {

@@ -84,6 +84,9 @@ func New(parts Parts) (*Runtime, error) {
 	if err == nil {
 		r.file, err = openState(settings.Dir)
 	}
+	if errors.Is(err, errUnreadable) && settings.MemberName != "" { // a restart would only meet the same file
+		r.unloadable, r.damaged, err = err, !errors.Is(err, errLaterFormat), nil
+	}
 	if err == nil && r.file != nil {
 		err = parts.Store.Claim()
 	}
@@ -91,12 +94,18 @@ func New(parts Parts) (*Runtime, error) {
 		return nil, err
 	}
 	r.bound.Store(r.file != nil)
-	if r.held = r.file != nil || settings.AwaitRole && settings.ReplicaOf.Host == "" && !standsAlone(settings.Dir); r.held {
+	if r.held = r.file != nil || r.unloadable != nil || settings.AwaitRole && settings.ReplicaOf.Host == "" && !standsAlone(settings.Dir); r.held {
 		parts.Replication.Enlist(r.moved.give)
 	}
-	if why := unreadyPlaces[r.place()]; why != "" {
+	why := unreadyPlaces[r.place()]
+	if r.unloadable != nil {
+		why = r.unloadable.Error()
+	}
+	if why != "" {
 		r.idle.Store(&why)
 		parts.Log.Warn("The server will serve no data", "why", why)
+	} else if shard := r.shard(); shard != nil && shard.Clustered && settings.MemberName != "" {
+		parts.Cluster.Show(r.file.current().ID, cluster.Nowhere) // clients that come during the load find a cluster's node
 	}
 	parts.Engine.Config.Watch(r.vet)
 	parts.Engine.Info.Add(info.Replication, r.report)
@@ -125,6 +134,9 @@ func (r *Runtime) vet(old, next *config.Settings) error {
 func (r *Runtime) Start(ctx context.Context, dial dial.Func) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.unloadable != nil {
+		return nil
+	}
 	go r.parts.mover.Run(ctx)
 	if r.ctx, r.dial = ctx, dial; r.leaving || r.place() != admin.Grouped {
 		return nil
@@ -137,8 +149,10 @@ func (r *Runtime) Start(ctx context.Context, dial dial.Func) error {
 func (r *Runtime) CannotLoad(err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.unloadable = err
-	_, r.damaged = errors.AsType[*aof.DamageError](err)
+	if r.unloadable == nil {
+		r.unloadable = err
+		_, r.damaged = errors.AsType[*aof.DamageError](err)
+	}
 }
 
 func (r *Runtime) fail(err error) {

@@ -60,11 +60,15 @@ func (s *state) address(settings *config.Settings) (string, error) {
 
 // shard returns the record in Topology, or nil.
 func (s state) shard() *topology.Shard {
-	logic, err := topology.NewMember(topology.MemberConfig{ID: s.ID, Shard: s.Charter.Shard, Run: 1}, s.Topology, topology.Moment{})
+	logic, err := s.logic()
 	if err != nil {
-		return nil // the member's start reports it
+		return nil // parseState lets no such state through
 	}
 	return logic.Shard()
+}
+
+func (s state) logic() (*topology.Member, error) {
+	return topology.NewMember(topology.MemberConfig{ID: s.ID, Shard: s.Charter.Shard, Run: 1}, s.Topology, topology.Moment{})
 }
 
 func standsAlone(dir string) bool {
@@ -101,16 +105,19 @@ func openState(dir string) (*stateFile, error) {
 	return &stateFile{stored}, nil
 }
 
+var errLaterFormat = errors.New("a later release wrote it")
+
 func parseState(data []byte) (s state, err error) {
 	switch err := json.Unmarshal(data, &s); {
 	case s.Format > stateFormat:
-		return s, fmt.Errorf("it has format %d, and this release reads only %d", s.Format, stateFormat)
+		return s, fmt.Errorf("%w: it has format %d, and this release reads only %d", errLaterFormat, s.Format, stateFormat)
 	case err != nil:
 		return s, err
 	case s.Format != stateFormat || s.ID == 0 || s.Charter.Group.ID == 0 || len(s.Charter.Secret) == 0:
 		return s, errors.New("it lacks a format, a member or a group")
 	}
-	return s, nil
+	_, err = s.logic()
+	return s, err
 }
 
 func createState(dir string, s state) (*stateFile, error) {

@@ -21,7 +21,7 @@ func TestStateIsKeptAndPrivate(t *testing.T) {
 	}
 	created, err := createState(dir, state{ID: 1<<64 - 1, Charter: bus.Charter{Group: topology.Group{ID: 7}, Secret: []byte{0, 255}}})
 	if err == nil {
-		err = created.update(func(s *state) { s.Ceiling, s.Topology = new(int64), []byte("record") })
+		err = created.update(func(s *state) { s.Ceiling, s.Streams[0] = new(int64), "stream" })
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -52,6 +52,7 @@ func TestStateThatCannotBeUsed(t *testing.T) {
 		`{"Format": 2, "ID": "another type"}`: "format 2",
 		`{"Format": 1, "ID"`:                  "end of JSON",
 		`{}`:                                  "lacks",
+		`{"Format": 1, "ID": 1, "Charter": {"Group": {"ID": 1}, "Secret": "AA=="}, "Topology": "AAAAAAAA"}`: "checksum",
 	} {
 		if _, err := parseState([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)

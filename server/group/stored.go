@@ -21,6 +21,8 @@ type Stored[T any] struct {
 	value T
 }
 
+var errUnreadable = errors.New("cannot be understood")
+
 // OpenStored reads a file, if it exists. Otherwise the value is zero, and the first Update makes the file.
 func OpenStored[T any](dir, name string, parse func([]byte) (T, error)) (f *Stored[T], exists bool, err error) {
 	f = &Stored[T]{path: filepath.Join(StateDir(dir), name)}
@@ -28,11 +30,11 @@ func OpenStored[T any](dir, name string, parse func([]byte) (T, error)) (f *Stor
 	if errors.Is(err, fs.ErrNotExist) {
 		return f, false, nil
 	}
-	if err == nil {
-		f.value, err = parse(data)
-	}
 	if err != nil {
-		return nil, false, fmt.Errorf("%s: %w", f.path, err)
+		return nil, false, err
+	}
+	if f.value, err = parse(data); err != nil {
+		return nil, false, fmt.Errorf("%s %w: %w", f.path, errUnreadable, err)
 	}
 	return f, true, nil
 }

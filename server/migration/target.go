@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"runtime"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -61,7 +62,7 @@ func (m *Mover) awaitImport(id topology.MoveID, from topology.ID, patience time.
 	for expired := time.After(patience); ; {
 		m.mu.Lock()
 		v, changed, t := m.view, m.changed, m.open
-		over := len(m.tasks) > 0 && m.tasks[len(m.tasks)-1].move.ID >= id
+		over := v.Map != nil && slices.ContainsFunc(m.tasks, func(t *task) bool { return t.group == v.Map.Group && t.move.ID >= id })
 		m.mu.Unlock()
 		switch {
 		case t != nil && t.move.ID == id && !t.exporting:

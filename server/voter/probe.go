@@ -162,7 +162,8 @@ func (r *Runtime) requestFor(address string, standing bus.Standing) *bus.Request
 	switch {
 	case len(r.Record().Shards) == 0:
 	case standing.Damaged:
-		if seat != nil && theirs != nil && theirs.Group.ID == charter.Group.ID && r.hasOtherCopy(shard, seat.ID) {
+		// One whose membership is what is damaged names no group.
+		if seat != nil && (theirs == nil || theirs.Group.ID == charter.Group.ID) && r.hasOtherCopy(shard, seat.ID) {
 			return &bus.Request{Refill: true}
 		}
 	case theirs == nil && (seat != nil || standing.Upstream != ""),

@@ -2,10 +2,13 @@ package managed
 
 import (
 	"bytes"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"redkite.dev/redkite/server/admin"
 	"redkite.dev/redkite/test/servers"
@@ -60,6 +63,58 @@ func TestAShardThatWasRemovedBringsNoStaleKeyBack(t *testing.T) {
 		t.Error("the files were not kept")
 	}
 	w.Audit()
+}
+
+func TestAMoveThatBeginsDuringALongScriptSilencesNoMember(t *testing.T) {
+	t.Parallel()
+	g := Start(t, Options{Shards: 2, Replicas: 1})
+	const key, slot = "foo", 12182
+	source, replica := g.Primary(1), g.Replica(1)
+	source.Client().Must("SET", key, "kept")
+	var killers []servers.Client
+	for _, p := range []*Pod{source, replica} {
+		scripted, other := p.Client(), p.Client()
+		_, err := p.Do(t.Context(), "CONFIG", "SET", "busy-reply-threshold", "10")
+		g.must(err)
+		scripted.Send("EVAL", "while true do end", "0")
+		g.must(scripted.Flush())
+		servers.Eventually(t, "the server is busy", func() bool {
+			reply, err := other.Do("PING")
+			return err == nil && strings.HasPrefix(reply.Text, "BUSY")
+		})
+		killers = append(killers, other)
+	}
+	Order(g, admin.MoveSlots, admin.Move{From: 1, To: 0, Slots: []admin.SlotRange{{First: slot, Last: slot}}})
+	// Each record is saved by the goroutine that answers the voters, so a second shows that the first did not stop it.
+	settings := g.Settings()
+	for range 2 {
+		settings.DownAfter += time.Second
+		Order(g, admin.Configure, admin.ConfigureOrder{Shard: 1, Settings: settings})
+		for _, p := range []*Pod{source, replica} {
+			servers.Eventually(t, p.Name+" follows the record", func() bool { return p.Describe().Data.Shard.Settings.DownAfter == settings.DownAfter })
+		}
+	}
+	for _, killer := range killers {
+		killer.Must("SCRIPT", "KILL")
+	}
+	g.Settle()
+	servers.Eventually(t, "the key has moved", func() bool {
+		reply, err := g.Primary(0).Client().Do("GET", key)
+		return err == nil && reply.Text == "kept"
+	})
+}
+
+func TestAMemberOfAClusterSaysSoBeforeItHasLoaded(t *testing.T) {
+	t.Parallel()
+	g := Start(t, Options{Shards: 1, Ephemeral: true})
+	p := g.Primary(0)
+	p.Kill()
+	g.must(os.WriteFile(filepath.Join(p.Dir, "dump.rdb"), []byte("it never loads"), 0o600))
+	p.Revive()
+	c := p.Client()
+	if reply, err := c.Do("CLUSTER", "SLOTS"); err != nil || !strings.HasPrefix(reply.Text, "LOADING") || c.Must("HELLO", "2").Field("mode").Text != "cluster" {
+		t.Errorf("CLUSTER SLOTS got %v, %v, and HELLO %v", reply, err, c.Must("HELLO", "2"))
+	}
 }
 
 func TestAGroupEntersAndLeavesClusterMode(t *testing.T) {

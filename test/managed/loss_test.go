@@ -254,3 +254,30 @@ func TestADamagedLogIsSetAsideOnlyIfThereIsAnotherCopy(t *testing.T) {
 	}
 	w.Audit()
 }
+
+func TestADamagedMembershipIsSetAsideOnlyIfThereIsAnotherCopy(t *testing.T) {
+	t.Parallel()
+	g := Start(t, Options{Replicas: 1})
+	damaged, whole := g.Primary(0), g.Replica(0)
+	damaged.Client().Must("SET", "k", "precious")
+	whole.Kill()
+	damaged.Kill()
+	g.Await("both are found down", func(shown admin.Topology) bool {
+		return shown.Shards[0].Members[0].Down && shown.Shards[0].Members[1].Down
+	})
+	g.must(os.Truncate(filepath.Join(damaged.Dir, "redkite-group", "member.json"), 40))
+	damaged.Revive()
+	if p := damaged.Describe(); !p.Data.Damaged || p.Data.Blank || !strings.Contains(p.Unready, "member.json") || damaged.setAside() != nil {
+		t.Errorf("with no other copy it is %+v, with %+v", p, p.Data)
+	}
+	if reply, err := damaged.Client().Do("GET", "k"); err != nil || reply.Err() == nil {
+		t.Errorf("a read got %v, %v", reply, err)
+	}
+
+	whole.Revive()
+	g.Settle()
+	damaged.Client().Expect(`$"precious"`, "GET", "k")
+	if !bytes.Contains(damaged.setAside(), []byte("precious")) {
+		t.Error("the files were not kept")
+	}
+}

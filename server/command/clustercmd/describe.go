@@ -37,10 +37,10 @@ func Describing(engine *command.Engine, node *cluster.Node, offset func() int64)
 		{Name: "myshardid", Run: d.viewing(myShardID)},
 		{Name: "nodes", Run: d.viewing(nodes)},
 		{Name: "replicas", Run: d.viewing(replicas)},
-		{Name: "shards", Run: d.viewing(d.shards)},
+		{Name: "shards", Run: d.mapping(d.shards)},
 		{Name: "slaves", Run: d.viewing(replicas)},
 		{Name: "slot-stats", Flags: command.Roaming, Run: newSlotStats(engine).report},
-		{Name: "slots", Run: d.viewing(slots)},
+		{Name: "slots", Run: d.mapping(slots)},
 	}
 }
 
@@ -51,6 +51,16 @@ func (d describer) viewing(run func(*command.Call, *cluster.View) error) command
 		}
 		return resp.Error("LOADING This node has no place in a cluster yet")
 	}
+}
+
+// mapping is viewing for a reply that clients take in place of the map that they have.
+func (d describer) mapping(run func(*command.Call, *cluster.View) error) command.Handler {
+	return d.viewing(func(c *command.Call, v *cluster.View) error {
+		if v.Partial {
+			return resp.Error("LOADING This node has yet to hear of the other shards")
+		}
+		return run(c, v)
+	})
 }
 
 func help(c *command.Call) error { return c.Spec.Container.Help(c) }
