@@ -100,6 +100,7 @@ func (r *Runtime) describe(unready *string) admin.Process {
 		data.Role = map[bool]admin.Role{true: admin.Primary, false: admin.Replica}[status.Primary.Host == ""]
 	}
 	count, fresh := r.counter.count()
+	data.Loading = !fresh && p.Standing == admin.Unassigned // or it would seem to have data
 	data.Keys, data.Offset, data.Blank = count.keys, status.Offset, fresh && count.empty && status.Offset == 0
 	data.UsedMemory, data.MaxMemory = r.parts.Engine.Keyspace.Memory(), settings.MaxMemory
 	progress := r.Mover().Progress()
