@@ -81,6 +81,14 @@ func PodOf(member string) string {
 	return pod
 }
 
+// NamespaceOf is that pod's namespace. It alone tells a member from its clone, which has the same passwords.
+func NamespaceOf(member string) string {
+	if labels := strings.Split(member, "."); len(labels) > 2 {
+		return labels[2]
+	}
+	return ""
+}
+
 // SetOf is the inverse of StatefulSet.
 func (n Names) SetOf(statefulSet string) (Set, bool) {
 	if statefulSet == n.StatefulSet(Voters) {

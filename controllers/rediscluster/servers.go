@@ -75,7 +75,7 @@ func (s servers) describe(ctx context.Context, pod *corev1.Pod) (*admin.Process,
 		return nil, err
 	case process.Name == "":
 		return nil, admin.Unsupported.Errorf("the server was started without a member's name")
-	case objects.PodOf(process.Name) != pod.Name:
+	case objects.PodOf(process.Name) != pod.Name || objects.NamespaceOf(process.Name) != pod.Namespace:
 		return nil, fmt.Errorf("%s answers at its address", process.Name)
 	}
 	return &process, nil

@@ -3,6 +3,7 @@ package relabel
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -137,6 +138,9 @@ func (f *follower) watch(ctx context.Context, voter admin.Conn, changed func(cli
 		cancel()
 		if err != nil {
 			return err
+		}
+		if view.Leader != "" && objects.NamespaceOf(view.Leader) != f.cluster.Namespace {
+			return fmt.Errorf("a voter that follows %s answers at its address", view.Leader)
 		}
 		if view.Revision != revision {
 			revision = view.Revision
