@@ -37,6 +37,8 @@ type course struct {
 	// It has voters for as long as there is a group.
 	target  shape
 	refusal *Verdict
+	// unchecked is true while a primary that could have the target refused cannot be asked. No pod comes or goes for it.
+	unchecked bool
 	// size is what the StatefulSets are to have now.
 	size sizes
 	// spare is a member beyond the target, for as long as its shard's only one is to be replaced.
@@ -51,7 +53,7 @@ func (p *planner) setCourse() *Verdict {
 	p.target = shapeOf(&p.cluster.Spec)
 	if !p.fresh {
 		p.refusal = cmp.Or(p.confirmMode(), p.checkDatabases(), p.checkShardsFit())
-		if p.mode == "" || p.refusal != nil || !p.canJoinGroup() {
+		if p.mode == "" || p.refusal != nil || !p.canJoinGroup() || p.unchecked && p.have[objects.Voters] == 0 {
 			p.target = p.presentShape()
 		}
 	}
@@ -62,7 +64,7 @@ func (p *planner) setCourse() *Verdict {
 	p.addSpare()
 
 	p.size = p.target.sizes()
-	if !p.alone && !p.fresh && (p.leader == nil || !p.whole()) {
+	if !p.alone && !p.fresh && (p.leader == nil || !p.whole() || p.unchecked) {
 		// Any pod may have what the group lacks.
 		p.size = maps.Clone(p.have)
 		p.size[objects.Voters] = max(p.have[objects.Voters], p.target.voters)
@@ -124,8 +126,9 @@ func (p *planner) checkDatabases() *Verdict {
 	if p.target.mode != redkitev1.ModeCluster || p.mode == redkitev1.ModeCluster || p.mode == "" {
 		return nil
 	}
-	// If the primary cannot be asked now, it refuses the change itself later.
-	if primary := p.primary(0); primary != nil && primary.State != nil && primary.State.HighestDatabase > 0 {
+	if primary := p.primary(0); primary == nil || primary.State == nil {
+		p.unchecked = true
+	} else if primary.State.HighestDatabase > 0 {
 		return Stalled(redkitev1.ReasonDataWouldNotFit,
 			"Database %d holds keys, and mode cluster has only database 0; move or delete those keys", primary.State.HighestDatabase)
 	}
@@ -138,16 +141,19 @@ func (p *planner) checkShardsFit() *Verdict {
 		return nil
 	}
 	owners, used := p.owners(), map[int]int64{}
-	leaves := false
+	leaves, unweighed := false, false
 	for index, slots := range owners {
-		if primary := p.primary(objects.Set(index)); primary != nil {
+		if primary := p.primary(objects.Set(index)); primary != nil && primary.State != nil {
 			used[index] = primary.data().UsedMemory
+		} else if len(slots) > 0 {
+			unweighed = true
 		}
 		leaves = leaves || index >= p.target.shards && len(slots) > 0
 	}
 	if !leaves {
 		return nil
 	}
+	p.unchecked = unweighed
 	after := maps.Clone(used)
 	for _, move := range owners.evenOut(p.target.shards) {
 		after[move.To] += used[move.From] * int64(slotsOf(move.Slots).Count()) / int64(owners[move.From].Count())

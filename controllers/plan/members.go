@@ -14,8 +14,7 @@ import (
 
 // healMembers brings every member into its shard, or gives a lone one its role.
 func (p *planner) healMembers() *Verdict {
-	if !p.build.Grouped {
-		p.healLoneMember()
+	if p.healLoneMember(); !p.build.Grouped {
 		return nil
 	}
 	for _, n := range p.members(p.size) {
@@ -42,9 +41,10 @@ func (p *planner) healMembers() *Verdict {
 	return nil
 }
 
+// healLoneMember also keeps a standalone server serving until there is a group for it to join.
 func (p *planner) healLoneMember() {
 	first := p.first()
-	if (p.alone || p.fresh) && first.is(admin.Unassigned, admin.Renamed) {
+	if (p.alone && p.leader == nil || (p.alone || p.fresh) && !p.build.Grouped) && first.is(admin.Unassigned, admin.Renamed) {
 		p.send(order(first, admin.StandAlone, admin.None{}))
 	}
 	if p.alone && first.pod.Labels[redkitev1.RoleLabel] != redkitev1.RolePrimary {
@@ -74,7 +74,7 @@ func (p *planner) shardDown(shard admin.Shard) *Verdict {
 // retireMembers shrinks the shards that stay. Each first switches to a pod that stays, and gives up a
 // copy that is in sync only when all that stay are.
 func (p *planner) retireMembers() (verdict *Verdict) {
-	if p.leader == nil || !p.whole() {
+	if p.leader == nil || !p.whole() || p.unchecked {
 		return nil
 	}
 	for set := range objects.Set(p.target.shards) {

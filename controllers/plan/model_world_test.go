@@ -43,6 +43,9 @@ type world struct {
 	waited   time.Duration      // besides a second for each write
 	stranded map[types.UID]bool // the claims whose volumes are on dead machines
 
+	// distort changes what the operator sees.
+	distort func(Observation)
+
 	// flaky cuts plans short.
 	flaky      bool
 	last       Plan
@@ -243,6 +246,9 @@ func (w *world) observe() Observation {
 			server.State = &member.State{Settings: p.settings, Databases: 16, UsedMemory: server.Process.Data.UsedMemory, TakesPassword: true}
 		}
 		seen.Servers[pod] = server
+	}
+	if w.distort != nil {
+		w.distort(seen)
 	}
 	return seen
 }

@@ -36,8 +36,9 @@ func (p *planner) node(place objects.Place) *node {
 
 	onClaim := n.claim != nil && (n.pod == nil || objects.HasClaim(n.pod))
 	n.retired = onClaim && isRetired(n.claim)
-	// Nothing is written to a claim that was made for this resource until the resource has a mode in force.
-	brandNew := onClaim && p.cluster.Status.Mode == "" && objects.MadeFor(n.claim, p.cluster)
+	// Nothing is written to a claim that was made for this resource until the resource has a mode in force, unless
+	// by a standalone server that the operator has never reached.
+	brandNew := onClaim && p.cluster.Status.Mode == "" && objects.MadeFor(n.claim, p.cluster) && !objects.Serving(n.pod)
 	n.unused = n.retired || n.Process == nil && (brandNew || !objects.HasStarted(n.pod) && (!onClaim || !mayHoldData(n.claim)))
 	p.places[place] = n
 	return n

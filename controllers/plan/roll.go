@@ -51,9 +51,15 @@ func (p *planner) restartOutdatedPods() (verdict *Verdict) {
 	return cmp.Or(verdict, p.rollVoters())
 }
 
-// useless reports whether a pod cannot start, or is a shard's only member and is not ready.
+// useless reports whether a pod's server cannot start, or is a shard's only member and is not ready.
 func (p *planner) useless(n *node) bool {
-	return objects.Stuck(n.pod) || n.Set != objects.Voters && p.size[n.Set] == 1 && !objects.Serving(n.pod)
+	stuck := objects.Stuck(n.pod) && (!objects.Running(n.pod) || !p.counts(n))
+	return !p.works(n) && (stuck || n.Set != objects.Voters && p.size[n.Set] == 1 && !objects.Serving(n.pod))
+}
+
+// works reports whether a server says that it is ready, whatever the other containers of its pod do.
+func (p *planner) works(n *node) bool {
+	return objects.Running(n.pod) && p.inGroup(n) && n.Process.Unready == ""
 }
 
 // rollShard takes the replicas, switches over, and takes the old primary. It has no verdict while it waits.
@@ -64,9 +70,12 @@ func (p *planner) rollShard(set objects.Set) *Verdict {
 	if primary == nil || find(members, due) == nil {
 		return nil
 	}
-	if weak := except(members, p.healthy); weak != nil {
-		// One that the group does without already costs nothing, unless the change itself is what fails.
-		if due(weak) && weak.pod.DeletionTimestamp == nil && !p.counts(weak) && find(members, func(n *node) bool { return !p.outdated(n) && !p.healthy(n) }) == nil {
+	// An old pod need not be ready, since the change may be what mends its other containers.
+	sound := func(n *node) bool { return p.healthy(n) || due(n) && p.works(n) && p.counts(n) }
+	if weak := except(members, sound); weak != nil {
+		// One that the group can do without costs nothing, unless the change itself is what fails.
+		dispensable := !p.counts(weak) || weak != primary && allBut(weak, members, sound)
+		if due(weak) && weak.pod.DeletionTimestamp == nil && dispensable && find(members, func(n *node) bool { return !p.outdated(n) && !p.healthy(n) }) == nil {
 			return p.restart(weak)
 		}
 		return nil
@@ -87,11 +96,18 @@ func (p *planner) rollShard(set objects.Set) *Verdict {
 func (p *planner) rollVoters() *Verdict {
 	voters := p.nodes(objects.Voters, p.target.voters)
 	next := cmp.Or(except(voters, p.healthy), find(voters, func(n *node) bool { return p.outdated(n) && n != p.leader }), p.leader)
-	if !p.outdated(next) || !p.stays(next) || next.pod.DeletionTimestamp != nil || !p.healthy(next) && p.counts(next) ||
-		p.healthy(next) && p.inOtherClass(next) {
+	if !p.outdated(next) || !p.stays(next) || next.pod.DeletionTimestamp != nil || p.counts(next) && !allBut(next, voters, p.healthy) {
 		return nil
 	}
+	if p.healthy(next) && (p.inOtherClass(next) || p.cluster.Spec.VoterCount() == 0) {
+		return nil // it is about to be replaced, or to go
+	}
 	return p.restart(next)
+}
+
+// allBut reports whether every node matches, but perhaps for one.
+func allBut(one *node, nodes []*node, matches func(*node) bool) bool {
+	return find(nodes, func(n *node) bool { return n != one && !matches(n) }) == nil
 }
 
 func (p *planner) restart(n *node) *Verdict {

@@ -50,7 +50,8 @@ func (p *planner) takeSurvey() *Verdict {
 	return nil
 }
 
-// countPods goes by the claims where a StatefulSet is missing, so that the shape on disk is the one that starts.
+// countPods goes by the claims where a StatefulSet is missing or another has shrunk it, so that the shape on disk
+// is the one that starts. A plan retires a claim before it shrinks the set.
 func (p *planner) countPods() {
 	p.have = sizes{}
 	for _, claim := range All[*corev1.PersistentVolumeClaim](p.seen.Objects) {
@@ -58,6 +59,7 @@ func (p *planner) countPods() {
 			p.have.include(place)
 		}
 	}
+	onDisk := maps.Clone(p.have)
 	for _, pod := range All[*corev1.Pod](p.seen.Objects) {
 		if place, ours := p.names.PlaceOf(pod.Name); ours && pod.DeletionTimestamp == nil {
 			p.have.include(place)
@@ -65,7 +67,7 @@ func (p *planner) countPods() {
 	}
 	for _, live := range All[*appsv1.StatefulSet](p.seen.Objects) {
 		if set, ours := p.names.SetOf(live.Name); ours {
-			p.have[set] = int(ptr.Deref(live.Spec.Replicas, 1))
+			p.have[set] = max(int(ptr.Deref(live.Spec.Replicas, 1)), onDisk[set])
 		}
 	}
 }
@@ -75,10 +77,12 @@ func (p *planner) findGroup() {
 	leads := func(n *node) bool { return n.charter() != nil && n.Topology != nil && n.Topology.Leader == n.name }
 	bound := func(n *node) bool { return n.charter() != nil }
 	members, voters := p.members(p.have), p.voters(p.have)
-	led := func(member *node) bool {
-		return bound(member) && find(voters, func(n *node) bool { return leads(n) && n.charter().Group.ID == member.charter().Group.ID }) != nil
+	backedBy := func(voter func(*node) bool) *node {
+		return find(members, func(member *node) bool {
+			return bound(member) && find(voters, func(n *node) bool { return voter(n) && n.charter().Group.ID == member.charter().Group.ID }) != nil
+		})
 	}
-	witness := cmp.Or(find(members, led), find(members, bound), find(voters, leads), find(voters, bound))
+	witness := cmp.Or(backedBy(leads), backedBy(bound), find(members, bound), find(voters, leads), find(voters, bound))
 	if witness == nil {
 		return
 	}
@@ -106,7 +110,9 @@ func (p *planner) findMode() {
 
 	switch {
 	case first.is(admin.Standalone):
-		p.alone = onlyFirstIsSeated && find(others, func(n *node) bool { return n.charter() != nil }) == nil
+		// Its volume may be from before the group, so silent others may be in one.
+		wasGrouped := cmp.Or(p.cluster.Status.Mode, redkitev1.ModeStandalone) != redkitev1.ModeStandalone
+		p.alone = onlyFirstIsSeated && find(others, func(n *node) bool { return n.charter() != nil || wasGrouped && !n.accountedFor() }) == nil
 	case first.is(admin.Unassigned, admin.Renamed) && first.accountedFor() && !first.clean():
 		p.alone = recorded == nil && len(seats.shards()) == 0 && except(others, (*node).vacant) == nil
 	}

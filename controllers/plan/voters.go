@@ -18,13 +18,20 @@ func (p *planner) healVoters() *Verdict {
 	}
 	members, voters := p.members(p.have), p.voters(p.have)
 	lost := p.majorityIsLost()
-	if lost && find(members, p.inGroup) == nil && except(members, (*node).accountedFor) == nil {
+	unknown, witnessed := except(members, (*node).accountedFor), find(members, p.inGroup) != nil
+	if lost && !witnessed && unknown == nil {
 		p.forgetGroup() // no member has anything to rebuild it from
+	}
+	// A voter of another group may be that of the members who have not been heard.
+	rival := func(n *node) bool { return n.charter() != nil && !p.inGroup(n) && p.stays(n) }
+	if find(voters, rival) != nil && unknown != nil && !p.alone && (p.leader == nil || !witnessed) {
+		p.await(unknown.awaited())
+		return nil
 	}
 	for _, voter := range voters {
 		switch {
 		case voter.Process == nil || voter.retired || !p.stays(voter):
-		case voter.is(admin.Removed), voter.is(admin.Grouped) && !p.inGroup(voter):
+		case voter.is(admin.Removed), rival(voter):
 			p.send(voter.setAside())
 		case voter.is(admin.Grouped):
 			p.remind(voter)
@@ -105,7 +112,7 @@ func (p *planner) rebuildGroup() *Verdict {
 // removeVoters takes out one at a time, and one that votes only when all that stay do.
 func (p *planner) removeVoters() *Verdict {
 	voters := p.voters(p.size)
-	if p.leader == nil || len(voters) <= p.target.voters {
+	if p.leader == nil || p.unchecked || len(voters) <= p.target.voters {
 		return nil
 	}
 	staying := voters[:p.target.voters]
