@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"redkite.dev/redkite/server/admin"
 	"redkite.dev/redkite/test/cluster"
@@ -181,4 +182,66 @@ func TestAnOutageAndBrokenDownloadsLoseNothing(t *testing.T) {
 type cutShort struct {
 	io.Reader
 	io.Closer
+}
+
+func TestAnArchiveWithNoLogGoesOnFromTheBacklog(t *testing.T) {
+	t.Parallel()
+	place := newPlace(t)
+	source, g := grouped(t, managed.Options{Replicas: 1, Ephemeral: true})
+	load, d := newWorkload(true), new(diary)
+	load.run(t, g.Primary(0).Addr, 100)
+	d.note(source, place)
+	source.archive(place)
+	first := g.Primary(0)
+	call(t, first, admin.Archive, admin.ArchiveOrder{})
+	load.run(t, first.Addr, 500)
+	first.Kill()
+	g.Await("another leads", func(shown admin.Topology) bool { return shown.Shards[0].Primary != first.Name })
+	first.Revive()
+	g.Settle()
+	d.note(source, place)
+	source.archive(place)
+	wantBases(t, place, 1)
+	one, _ := standalone(t)
+	d.check(one, place)
+}
+
+func TestTimesUnderLoadGiveWholeTransactionsAndNoLaterOne(t *testing.T) {
+	t.Parallel()
+	place := newPlace(t)
+	source, g := grouped(t, managed.Options{Replicas: 1})
+	source.archive(place)
+
+	// sent has, for each transaction, a time before it ran.
+	var sent []time.Time
+	var stop atomic.Bool
+	ended, c := make(chan error), g.Primary(0).Client()
+	go func() {
+		var err error
+		for padding := strings.Repeat("x", 20_000); err == nil && !stop.Load(); {
+			sent = append(sent, time.Now())
+			_, err = c.Call("EVAL", "redis.call('INCR', 'a') redis.call('SET', 'padding', ARGV[1]) redis.call('INCR', 'b')", "0", padding)
+		}
+		ended <- err
+	}()
+	var times []time.Time
+	var least []int64
+	for i := range 4 {
+		least = append(least, g.Primary(0).Client().Must("INCRBY", "a", "0").Int())
+		source.backUp(place, strconv.Itoa(i), "")
+		source.archive(place)
+		times = append(times, time.Now())
+	}
+	stop.Store(true)
+	must(t, <-ended)
+	source.archive(place)
+
+	one, server := standalone(t)
+	for i, at := range times {
+		one.restore(place, admin.Point{Time: at})
+		counts := server.Connect(t).Must("MGET", "a", "b").Elems
+		if n := counts[0].Int(); n != counts[1].Int() || n < least[i] || n == 0 || sent[n-1].After(at) {
+			t.Errorf("at moment %d the counts are %v, and %d had been acknowledged", i, counts, least[i])
+		}
+	}
 }
