@@ -84,8 +84,9 @@ var _ = Describe("Backups", long, Label("local"), func() {
 		schedule := kube.Await[v1.RedisBackupSchedule](s.Namespace, "often")
 		s.Delete(schedule)
 		s.Delete(s.resource())
-		Expect(s.askS3("fs.tree /buckets/" + s3.BucketName)).To(And(
-			ContainSubstring(backup.Status.ID), ContainSubstring(schedule.Status.LastBackup), Not(ContainSubstring(first.Status.ID))))
+		// SeaweedFS lists a directory for a while after it has been emptied.
+		hasFiles := func(name string) OmegaMatcher { return MatchRegexp(name + `\n.*\.(json|rdb)`) }
+		Expect(s.askS3("fs.tree /buckets/" + s3.BucketName)).To(And(hasFiles(backup.Status.ID), hasFiles(schedule.Status.LastBackup), Not(hasFiles(first.Status.ID))))
 	})
 
 	It("restore the second before a FLUSHALL into another mode, once", func() {
