@@ -13,10 +13,10 @@ data:
         message = condition.message or ""
       end
     end
-    if holds.Stalled then
-      return {status = "Degraded", message = message}
-    elseif obj.spec ~= nil and obj.spec.suspend then
+    if obj.spec ~= nil and obj.spec.suspend then
       return {status = "Suspended", message = message}
+    elseif holds.Stalled then
+      return {status = "Degraded", message = message}
     elseif holds.Ready then
       return {status = "Healthy", message = message}
     end

@@ -78,6 +78,9 @@ func (r *reconciler) advance(ctx context.Context, key client.ObjectKey) (recheck
 			err = r.revoke(ctx, internal, users)
 		}
 		return 0, errors.Join(err, r.reportAll(ctx, users, grant.Waiting(redkitev1.ReasonClusterMissing, "This namespace has no RedisCluster %s", key.Name)))
+	case cluster.Spec.Suspend:
+		edited := slices.DeleteFunc(users, func(user *redkitev1.RedisUser) bool { return user.Status.ObservedGeneration == user.Generation })
+		return 0, r.reportAll(ctx, edited, grant.Waiting(redkitev1.ReasonSuspended, "RedisCluster %s is suspended", key.Name))
 	case !made:
 		return 0, r.reportAll(ctx, users, grant.Waiting(redkitev1.ReasonApplying, "Waiting for RedisCluster %s to start", key.Name))
 	}
@@ -109,6 +112,7 @@ func recheckAfter(cluster *redkitev1.RedisCluster, record grant.Record, notes []
 	switch {
 	case now.Sub(record.Changed) < 10*whileSpreading:
 		return whileSpreading
+	case cluster.Spec.Sleep:
 	case !record.Changed.IsZero(), len(record.TLS.Trusted) > 1, cluster.Spec.TLS == nil && record.TLS.Stage != admin.TLSOff,
 		record.Note.Condition == redkitev1.ConditionReconciling,
 		slices.ContainsFunc(notes, func(n grant.Note) bool {

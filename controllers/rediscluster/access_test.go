@@ -60,6 +60,13 @@ var _ = Describe("Access", func() {
 		ns.Delete(published)
 		Eventually(record).Should(HaveField("Users", ConsistOf(HaveField("Passwords", HaveLen(2)))))
 
+		By("changing nothing while the cluster is suspended")
+		ns.Apply(kube.Shop("auth: {disabled: true}, suspend: true"))
+		Eventually(ns.Health).WithArguments("RedisCluster", "shop").Should(Equal("Failed, Suspended"))
+		ns.Apply(kube.User("app", `rules: ["+set"]`))
+		ns.AwaitUser("app", redkitev1.ReasonSuspended)
+		Expect(record()).To(HaveField("Users", ConsistOf(HaveField("Rules", ConsistOf("+get")))))
+
 		By("revoking a user that goes after its cluster")
 		ns.Delete(kube.Await[redkitev1.RedisCluster](ns, "shop"))
 		ns.Delete(ns.AwaitUser("app", redkitev1.ReasonClusterMissing))
