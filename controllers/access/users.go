@@ -7,15 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	redkitev1 "redkite.dev/redkite/api/v1"
+	"redkite.dev/redkite/controllers/conditions"
 	"redkite.dev/redkite/controllers/grant"
 	"redkite.dev/redkite/controllers/objects"
 )
@@ -96,9 +95,6 @@ func (r *reconciler) reportAll(ctx context.Context, users []*redkitev1.RedisUser
 	return err
 }
 
-// maxMessage bounds a message that repeats a rule.
-const maxMessage = 1000
-
 func (r *reconciler) report(ctx context.Context, user *redkitev1.RedisUser, note grant.Note) error {
 	if note == (grant.Note{}) {
 		return nil
@@ -108,16 +104,7 @@ func (r *reconciler) report(ctx context.Context, user *redkitev1.RedisUser, note
 	if note.Condition == redkitev1.ConditionReady {
 		next.Status.Rules = grant.Rules(user)
 	}
-	for _, kind := range []string{redkitev1.ConditionReady, redkitev1.ConditionReconciling, redkitev1.ConditionStalled} {
-		condition := metav1.Condition{Type: kind, Status: metav1.ConditionFalse, Reason: string(note.Reason), ObservedGeneration: user.Generation}
-		if kind == note.Condition {
-			condition.Status = metav1.ConditionTrue
-		}
-		if kind == note.Condition || kind == redkitev1.ConditionReady {
-			condition.Message = strings.ToValidUTF8(note.Message[:min(len(note.Message), maxMessage)], "")
-		}
-		meta.SetStatusCondition(&next.Status.Conditions, condition)
-	}
+	conditions.SetVerdict(&next.Status.Conditions, user.Generation, note.Condition, note.Reason, note.Message)
 	if equality.Semantic.DeepEqual(user.Status, next.Status) {
 		return nil
 	}
