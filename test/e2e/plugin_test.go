@@ -15,6 +15,8 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+	"golang.org/x/sys/unix"
 	corev1 "k8s.io/api/core/v1"
 
 	v1 "redkite.dev/redkite/api/v1"
@@ -41,12 +43,18 @@ type pluginRun struct {
 	Out, Err string
 }
 
-// pipeToPlugin runs `kubectl redkite VERB shop ...`, and checks that no password shows.
-func (s shop) pipeToPlugin(input, line string) pluginRun {
-	GinkgoHelper()
+// pluginCommand is `kubectl redkite VERB shop ...`.
+func (s shop) pluginCommand(line string) *exec.Cmd {
 	verb, rest, _ := strings.Cut(line, " ")
 	command := exec.Command(kube.Tool("kubectl")+"/kubectl", append([]string{"redkite", verb, "shop", "-n", s.Name}, strings.Fields(rest)...)...)
 	command.Env = append(command.Environ(), "PATH="+pluginDirectory(), "KUBECONFIG="+os.Getenv("E2E_KUBECONFIG"))
+	return command
+}
+
+// pipeToPlugin also checks that no password shows.
+func (s shop) pipeToPlugin(input, line string) pluginRun {
+	GinkgoHelper()
+	command := s.pluginCommand(line)
 	var out, errors strings.Builder
 	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(input), &out, &errors
 	Expect(command.Start()).To(Succeed())
@@ -70,6 +78,27 @@ func (s shop) plugin(line string) string {
 func (s shop) expectPluginFails(line string, status int, words string) {
 	GinkgoHelper()
 	Expect(s.pipeToPlugin("", line)).To(And(HaveField("Status", status), HaveField("Err", ContainSubstring(words))))
+}
+
+// pluginOnTerminal starts the plugin on a terminal, and returns that one's keyboard and screen.
+func (s shop) pluginOnTerminal(line string) (command *exec.Cmd, keyboard *os.File, screen *gbytes.Buffer) {
+	GinkgoHelper()
+	keyboard, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(keyboard.Close)
+	Expect(unix.IoctlSetPointerInt(int(keyboard.Fd()), unix.TIOCSPTLCK, 0)).To(Succeed())
+	Expect(unix.IoctlSetWinsize(int(keyboard.Fd()), unix.TIOCSWINSZ, &unix.Winsize{Row: 24, Col: 120})).To(Succeed())
+	number, err := unix.IoctlGetInt(int(keyboard.Fd()), unix.TIOCGPTN)
+	Expect(err).NotTo(HaveOccurred())
+	terminal, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
+	Expect(err).NotTo(HaveOccurred())
+	defer terminal.Close()
+	command = s.pluginCommand(line)
+	command.Env = append(command.Env, "TERM=xterm", "REDISCLI_HISTFILE="+os.DevNull)
+	command.Stdin, command.Stdout, command.Stderr = terminal, terminal, terminal
+	Expect(command.Start()).To(Succeed())
+	DeferCleanup(func() { _ = command.Process.Kill() }) // it has ended, as a rule
+	return command, keyboard, gbytes.BufferReader(keyboard)
 }
 
 func (s shop) picture() (report picture.Report) {
@@ -96,6 +125,27 @@ var _ = Describe("kubectl redkite", long, func() {
 		Expect(s.primary(1).Name).To(Equal(successor))
 		Expect(s.plugin("switchover " + successor)).To(ContainSubstring("already leads"))
 		Expect(s.pipeToPlugin("GET a\nGET b\n", "cli").Out).To(Equal("1\n2\n"))
+
+		By("typing commands")
+		command, keyboard, screen := s.pluginOnTerminal("cli")
+		for _, exchange := range [][2]string{{"", `shop-shard-0-.> `}, {"GET a\r", `(?s)Redirected.*"1".*> `}, {"INCR l\r", `(?s)WRONGTYPE.*> `}, {"quit\r", ""}} {
+			Expect(keyboard.WriteString(exchange[0])).Error().NotTo(HaveOccurred())
+			Eventually(screen).Should(gbytes.Say(exchange[1]))
+		}
+		Expect(command.Wait()).To(Succeed())
+
+		By("being a developer who may read only a RedisUser's Secret")
+		s.Apply(`{apiVersion: redkite.dev/v1, kind: RedisUser, metadata: {name: reader}, spec: {cluster: shop, rules: ["+get", "~*"]}}`)
+		s.Apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: dev}, rules: [
+			{apiGroups: [redkite.dev], resources: [redisclusters], verbs: [get]}, {apiGroups: [""], resources: [pods], verbs: [list]},
+			{apiGroups: [""], resources: [pods/portforward], verbs: [get, create]},
+			{apiGroups: [""], resources: [secrets], resourceNames: [reader-user], verbs: [get]}]}`)
+		s.Apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: dev},
+			roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: dev}, subjects: [{kind: User, name: dev}]}`)
+		Eventually(s.pipeToPlugin).WithArguments("GET a\nGET b\n", "cli --as dev --secret reader-user").WithPolling(time.Second).Should(Equal(pluginRun{Out: "1\n2\n"}))
+		s.expectPluginFails("cli --as dev --secret reader-user SET a 3", 1, "NOPERM")
+		Expect(s.plugin("status --as dev")).To(And(MatchRegexp(successor+` +primary +serving`), ContainSubstring("could not be asked")))
+		s.expectPluginFails("switchover --shard 0 --as dev", 1, "forbidden")
 
 		By("completing names as kubectl asks for them")
 		completer := filepath.Join(GinkgoT().TempDir(), "kubectl_complete-redkite")
@@ -126,9 +176,21 @@ var _ = Describe("kubectl redkite", long, func() {
 		s.expectPluginFails("replace shard-0-0 --yes", 1, "only copy")
 		s.expectPluginFails("restart shard-0-0", 2, "clients are not served")
 		before := s.process()
-		s.plugin("restart shard-0-0 --yes")
+		command, keyboard, screen := s.pluginOnTerminal("restart shard-0-0")
+		Eventually(screen).Should(gbytes.Say("Type the cluster's name"))
+		Expect(keyboard.WriteString("shop\n")).Error().NotTo(HaveOccurred())
+		Eventually(screen).Should(gbytes.Say(`(?s)\r\x1b\[K\w+ Waiting for.*Restarted`))
+		Expect(command.Wait()).To(Succeed())
 		Expect(s.process()).NotTo(Equal(before))
 		Expect(s.plugin("cli DBSIZE")).To(Equal("200"))
+
+		By("damaging the snapshot")
+		damageLog(s.pod(), `printf garbage | dd of=$(ls $(dirname $log)/*.base.rdb) conv=notrunc`)
+		s.AwaitShop(v1.ConditionReconciling, v1.ReasonStarting, ".rdb")
+		s.expectPluginFails("repair --accept-data-loss", 1, "add --start-empty")
+		Expect(s.plugin("repair --accept-data-loss --start-empty")).To(ContainSubstring("has loaded 0 keys"))
+		s.awaitServing()
+		Expect(onProcess(s.pod(), "grep -rl garbage /proc/$pid/root/data/")).To(ContainSubstring("set-aside-"))
 	})
 
 	It("promotes a replica that lacks writes, and works with the operator down", local, func() {
