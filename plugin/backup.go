@@ -99,8 +99,8 @@ func (p *program) backup() *cobra.Command {
 		if !limit.wait {
 			return finish(c, backup, "Made RedisBackup %s", backup.Name)
 		}
-		return finish(c, backup, "RedisBackup %s has %d keys, %s, in %s, with the id %s",
-			backup.Name, backup.Status.Keys, picture.Bytes(backup.Status.Bytes), backup.Status.Bucket.URL(backup.Namespace, c.cluster), backup.Status.ID)
+		return finish(c, backup, "RedisBackup %s has %s, %s, in %s, with the id %s",
+			backup.Name, picture.Count(backup.Status.Keys, "key"), picture.Bytes(backup.Status.Bytes), backup.Status.Bucket.URL(backup.Namespace, c.cluster), backup.Status.ID)
 	})
 }
 

@@ -143,7 +143,9 @@ func (v view) needOperator() error {
 	if v.OperatorDown {
 		return fmt.Errorf("the operator, which does this, has no ready pod in namespace %s", v.seen.StoppedOperator)
 	} else if v.Health == picture.Asleep {
-		return fmt.Errorf("%s is asleep", v.Name)
+		return fmt.Errorf("%s is asleep: unset spec.sleep first", v.Name)
+	} else if v.seen.Cluster.Spec.Suspend {
+		return fmt.Errorf("the operator, which does this, leaves %s alone: unset spec.suspend first", v.Name)
 	}
 	return nil
 }

@@ -149,7 +149,7 @@ func planPromotion(r *picture.Report, name string) (next succession, plan string
 		return next, "", errNoLeader
 	}
 	next = succession{Shard: shard.Index, To: name}
-	plan = fmt.Sprintf("%s will lead shard %d with the %d keys that it has. Every write that it lacks is lost.", name, shard.Index, to.Keys)
+	plan = fmt.Sprintf("%s will lead shard %d with the %s that it has. Every write that it lacks is lost.", name, shard.Index, picture.Count(to.Keys, "key"))
 	for _, m := range shard.Members {
 		switch {
 		case m.Name == name:
@@ -164,7 +164,7 @@ func planPromotion(r *picture.Report, name string) (next succession, plan string
 		case m.InSync && m.HasData() && (!to.InSync || m.Offset > to.Offset):
 			return next, "", fmt.Errorf("%s was in sync and runs, so it has more than %s: promote that one", m.Name, name)
 		case m.HasData() && m.Offset > to.Offset:
-			plan += fmt.Sprintf("\n%s has come %s further, with %d keys: promoting it may lose less.", m.Name, picture.Bytes(m.Offset-to.Offset), m.Keys)
+			plan += fmt.Sprintf("\n%s has come %s further, with %s: promoting it may lose less.", m.Name, picture.Bytes(m.Offset-to.Offset), picture.Count(m.Keys, "key"))
 		}
 	}
 	return next, plan, nil

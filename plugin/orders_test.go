@@ -67,7 +67,7 @@ func TestPromotion(t *testing.T) {
 	loading := trio().Lag(third).Strand(first)
 	loading.Data(second).Loading = true
 	expect(t, []decision{
-		{plan(pair().Lag(second).Strand(first), second), "[shop-shard-0-0] shop-shard-0-1 will lead shard 0 with the 125000 keys"},
+		{plan(pair().Lag(second).Strand(first), second), "[shop-shard-0-0] shop-shard-0-1 will lead shard 0 with the 125,000 keys"},
 		{plan(pair().Lag(second).Damage(first), second), "shop-shard-0-0 was in sync and is damaged"},
 		{plan(trio().Lag(second).Lag(third).Strand(first), third), "shop-shard-0-1 has come 2.0 KiB further"},
 		{plan(trio().Lag(third).Strand(first), third), "refused: shop-shard-0-1 was in sync and runs"},

@@ -199,7 +199,7 @@ func (p *program) replace() *cobra.Command {
 		}
 		err = c.awaitRenewal(ctx, limit, map[string]*corev1.Pod{pod.Name: pod}, func(cluster *v1.RedisCluster) error {
 			refusal := picture.Condition(cluster.Status.Conditions, v1.ConditionDegraded, cluster.Generation)
-			if refusal != nil && refusal.Reason == "NotReplaced" && strings.Contains(refusal.Message, pod.Name) {
+			if refusal != nil && strings.Contains(refusal.Message, pod.Name+" is not replaced") {
 				return fmt.Errorf("the operator refuses: %s", refusal.Message)
 			}
 			return nil

@@ -71,7 +71,7 @@ func (p *program) repair() *cobra.Command {
 		}
 		member, shard = v.Member(member.Name)
 		result.Keys = member.Keys
-		text := fmt.Sprintf("%s has loaded %d keys. ", member.Name, result.Keys)
+		text := fmt.Sprintf("%s has loaded %s. ", member.Name, picture.Count(result.Keys, "key"))
 		if len(result.Kept) > 0 {
 			text += "What was cut off is in " + strings.Join(result.Kept, ", ")
 		} else {
@@ -115,8 +115,8 @@ func planRepair(name string, shard *picture.Shard, damage admin.Damage, empty bo
 	case damage.Repairable && empty:
 		return "", misused.errorf("%sWhat precedes that can be loaded: leave out --start-empty", plan)
 	case damage.Repairable:
-		plan += fmt.Sprintf("A repair loads the %s before that, and loses every write from there on: about %d commands, %s. They are kept in the volume, in files named *.cut.",
-			picture.Bytes(damage.KeptBytes), damage.LostCommands, picture.Bytes(damage.LostBytes))
+		plan += fmt.Sprintf("A repair loads the %s before that, and loses every write from there on: about %s, %s. They are kept in the volume, in files named *.cut.",
+			picture.Bytes(damage.KeptBytes), picture.Count(damage.LostCommands, "command"), picture.Bytes(damage.LostBytes))
 	case empty:
 		plan += "All of its data is lost. Its files are set aside in the volume, and it starts with none."
 	default:
@@ -126,7 +126,7 @@ func planRepair(name string, shard *picture.Shard, damage admin.Damage, empty bo
 		if other.InSync {
 			plan += fmt.Sprintf("\n%s was in sync and is %s: it may have more.", other.Name, other.State)
 		} else if other.HasData() {
-			plan += fmt.Sprintf("\n%s was not in sync, and has %d keys. It can be promoted in place of a repair.", other.Name, other.Keys)
+			plan += fmt.Sprintf("\n%s was not in sync, and has %s. It can be promoted in place of a repair.", other.Name, picture.Count(other.Keys, "key"))
 		}
 	}
 	return plan, nil

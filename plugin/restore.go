@@ -117,7 +117,8 @@ func (c call) describeSource(ctx context.Context, cluster *v1.RedisCluster, from
 		} else if backup.Status.Phase != v1.BackupCompleted || backup.Status.StartTime == nil {
 			return "", fmt.Errorf("RedisBackup %s is %s, not Completed", backup.Name, cmp.Or(backup.Status.Phase, v1.BackupPending))
 		}
-		return fmt.Sprintf("RedisBackup %s (%d keys of %s, as of %s)", backup.Name, backup.Status.Keys, backup.Spec.Cluster, backup.Status.StartTime.UTC().Format(time.RFC3339)), nil
+		return fmt.Sprintf("RedisBackup %s (%s of %s, as of %s)",
+			backup.Name, picture.Count(backup.Status.Keys, "key"), backup.Spec.Cluster, backup.Status.StartTime.UTC().Format(time.RFC3339)), nil
 	}
 	whose := cmp.Or(from.Cluster, cluster.Name)
 	switch {

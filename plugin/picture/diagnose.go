@@ -163,6 +163,7 @@ var remedies = map[v1.Reason]string{
 	v1.ReasonImageUnusable:   "Correct spec.image or spec.imagePullSecrets. The old servers go on.",
 	v1.ReasonPasswordMissing: "Make the Secret that spec.auth.secretRef names.",
 	v1.ReasonOnOneNode:       "Add a node, or relax the pods' scheduling rules, so that one failure cannot take a whole shard.",
+	v1.ReasonSuspended:       "Unset spec.suspend to have the operator go on.",
 	v1.ReasonRetrying:        "If that lasts, see the operator's log.",
 	v1.ReasonUnreachable:     "See that no NetworkPolicy keeps the operator from ports 6379, 26379 and 9121.",
 }

@@ -71,7 +71,7 @@ func Draw(o Observation) *Report {
 		Host: status.Host, Image: status.Image, TLS: status.TLS, OperatorDown: o.StoppedOperator != "",
 		Resharding: status.Resharding, LastFailover: status.LastFailover, Shards: []Shard{},
 	}
-	if ready := Condition(status.Conditions, v1.ConditionReady, o.Cluster.Generation); ready != nil && ready.Reason == string(Asleep) {
+	if ready := Condition(status.Conditions, v1.ConditionReady, o.Cluster.Generation); ready != nil && v1.Reason(ready.Reason) == v1.ReasonAsleep {
 		r.Health, r.Problems = Asleep, []Problem{}
 		return r
 	}

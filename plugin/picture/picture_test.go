@@ -60,7 +60,7 @@ func TestPictures(t *testing.T) {
 		"full": {picture.Down, with(sample.New(v1.ModeStandalone, 1, 1).Say(v1.ConditionStalled, v1.ReasonInvalidConfig, "timout is unknown"), func(s *sample.Shop) {
 			s.Data(first).UsedMemory, s.Servers[first].Info["aof_last_write_status"] = 750<<20, "err"
 		})},
-		"asleep": {picture.Asleep, with(pair().Say(v1.ConditionReady, "Asleep", ""), func(s *sample.Shop) { s.Pods, s.Servers = nil, nil })},
+		"asleep": {picture.Asleep, with(pair().Say(v1.ConditionReady, v1.ReasonAsleep, ""), func(s *sample.Shop) { s.Pods, s.Servers = nil, nil })},
 	} {
 		t.Run(name, func(t *testing.T) {
 			report, path := c.shop.Report(), "testdata/"+name+".txt"

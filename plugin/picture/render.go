@@ -21,6 +21,14 @@ var colours = map[Health]string{Healthy: "32", Changing: "34", Degraded: "33", D
 // Bytes is a size as people read it.
 func Bytes(n int64) string { return humanize.IBytes(uint64(max(n, 0))) }
 
+// Count is a number of things, as in "1 key" and "1,500 keys".
+func Count(n int64, thing string) string {
+	if n != 1 {
+		thing += "s"
+	}
+	return humanize.Comma(n) + " " + thing
+}
+
 // Bar draws how much of a whole a part is.
 func Bar(part, whole int64, width int) string {
 	filled := int(min(max(part, 0)*int64(width)/max(whole, 1), int64(width)))
@@ -104,13 +112,13 @@ func (r *Report) overview() (rows [][]string) {
 		}
 	}
 	if known {
-		add("Data", "%s keys in %s", humanize.Comma(keys), Bytes(used))
+		add("Data", "%s in %s", Count(keys, "key"), Bytes(used))
 	}
 	if f := r.LastFailover; f != nil {
 		add("Last failover", "%s, from %s to %s (%s)", r.ago(f.Time.Time), cmp.Or(f.From, "no one"), f.To, f.Cause)
 	}
 	if b := r.LastBackup; b != nil {
-		add("Last backup", "%s, %s (%s keys, %s)", r.ago(b.Time), b.Name, humanize.Comma(b.Keys), Bytes(b.Bytes))
+		add("Last backup", "%s, %s (%s, %s)", r.ago(b.Time), b.Name, Count(b.Keys, "key"), Bytes(b.Bytes))
 	}
 	if r.Activity != "" {
 		add("Operator", "%s", r.Activity)
@@ -129,13 +137,13 @@ func (r *Report) slotRows() [][]string {
 		return nil
 	}
 	const rangesShown = 6
-	rows := [][]string{{"SHARD", "PRIMARY", "EPOCH", "SLOTS", "RANGES"}}
+	rows := [][]string{{"SHARD", "PRIMARY", "SLOTS", "RANGES"}}
 	for _, s := range r.Shards {
 		ranges := strings.Split(cmp.Or(s.Slots, unknown), ",")
 		if len(ranges) > rangesShown {
 			ranges = append(ranges[:rangesShown], fmt.Sprintf(" and %d more", len(ranges)-rangesShown))
 		}
-		rows = append(rows, []string{fmt.Sprint(s.Index), cmp.Or(s.Primary, "none"), fmt.Sprint(s.Epoch), fmt.Sprint(s.SlotCount), strings.Join(ranges, ",")})
+		rows = append(rows, []string{fmt.Sprint(s.Index), cmp.Or(s.Primary, "none"), fmt.Sprint(s.SlotCount), strings.Join(ranges, ",")})
 	}
 	return rows
 }

@@ -47,6 +47,17 @@ func (a *API) Application(ctx context.Context, cluster *v1.RedisCluster, secretN
 			return nil, err
 		}
 		pod := podAt(pods, addr)
+		if cluster.Spec.Services.PerPod != nil {
+			latest, err := a.Cluster(ctx, cluster.Name)
+			if err != nil {
+				return nil, err
+			}
+			for name, announced := range latest.Status.Addresses {
+				if strings.EqualFold(announced, addr) {
+					pod = pods[name]
+				}
+			}
+		}
 		if !objects.Running(pod) {
 			return nil, fmt.Errorf("no pod of %s runs there", cluster.Name)
 		}
