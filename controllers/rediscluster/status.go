@@ -3,7 +3,6 @@ package rediscluster
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -13,12 +12,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	redkitev1 "redkite.dev/redkite/api/v1"
+	"redkite.dev/redkite/controllers/conditions"
 	"redkite.dev/redkite/controllers/plan"
 	"redkite.dev/redkite/server/admin"
 )
-
-// maxMessage keeps a message within what an event may hold.
-const maxMessage = 1000
 
 // report records the outcome in the status, and its news in events.
 func (r *reconciler) report(ctx context.Context, cluster *redkitev1.RedisCluster, outcome plan.Plan) error {
@@ -27,10 +24,9 @@ func (r *reconciler) report(ctx context.Context, cluster *redkitev1.RedisCluster
 	next.Status.ObservedGeneration = cluster.Generation
 
 	verdict := outcome.Verdict
-	for _, kind := range []string{redkitev1.ConditionReady, redkitev1.ConditionReconciling, redkitev1.ConditionStalled} {
-		setCondition(next, kind, kind == verdict.Condition, verdict.Finding)
-	}
-	setCondition(next, redkitev1.ConditionDegraded, len(outcome.Degraded) > 0, summary(outcome.Degraded))
+	conditions.SetVerdict(&next.Status.Conditions, next.Generation, verdict.Condition, verdict.Reason, verdict.Message)
+	trouble := summary(outcome.Degraded)
+	conditions.Set(&next.Status.Conditions, next.Generation, redkitev1.ConditionDegraded, len(outcome.Degraded) > 0, trouble.Reason, trouble.Message)
 	if equality.Semantic.DeepEqual(cluster.Status, next.Status) {
 		return nil
 	}
@@ -59,18 +55,6 @@ func metadataOf(cluster *redkitev1.RedisCluster) *metav1.PartialObjectMetadata {
 	metadata := &metav1.PartialObjectMetadata{ObjectMeta: *cluster.ObjectMeta.DeepCopy()}
 	metadata.SetGroupVersionKind(redkitev1.RedisClusterKind)
 	return metadata
-}
-
-func setCondition(cluster *redkitev1.RedisCluster, kind string, holds bool, finding plan.Finding) {
-	condition := metav1.Condition{Type: kind, Status: metav1.ConditionFalse, Reason: string(finding.Reason), ObservedGeneration: cluster.Generation}
-	if holds {
-		condition.Status = metav1.ConditionTrue
-	}
-	// Ready is where people look, so it also says why not.
-	if holds || kind == redkitev1.ConditionReady {
-		condition.Message = strings.ToValidUTF8(finding.Message[:min(len(finding.Message), maxMessage)], "")
-	}
-	meta.SetStatusCondition(&cluster.Status.Conditions, condition)
 }
 
 func summary(findings []plan.Finding) plan.Finding {
