@@ -79,7 +79,7 @@ var _ = DescribeTable("TLS is turned on under a writer, with no restart; failove
 
 // certificateSecret returns a Secret as cert-manager writes it, from a new authority, and that authority.
 func (s shop) certificateSecret() (manifest, authority string) {
-	domain := "." + s.Name + ".svc.cluster.local"
+	domain := strings.TrimPrefix(s.secret("shop-auth", "host"), "shop")
 	data, err := certificates.Keep(nil, []string{"shop", "shop" + domain, "shop-sentinel" + domain, "*.shop-headless" + domain}, time.Now())
 	Expect(err).NotTo(HaveOccurred())
 	delete(data, "ca.key")
@@ -96,12 +96,12 @@ var _ = DescribeTable("When the password and the certificate change under load a
 	dropSharedShop()
 	s := emptyShop()
 	DeferCleanup(s.close)
-	first, firstAuthority := s.certificateSecret()
-	second, secondAuthority := s.certificateSecret()
 	s.Apply(kube.Secret("mine", old))
 	s.Apply(kube.Shop(spec("")))
 	s.AwaitShop(v1.ConditionReconciling, v1.ReasonCertificateMissing, "Secret issued")
 	Expect(s.servers()).To(BeEmpty())
+	first, firstAuthority := s.certificateSecret()
+	second, secondAuthority := s.certificateSecret()
 	s.Apply(first)
 	s.awaitReady()
 	s.startApplication()
