@@ -12,7 +12,8 @@
 // # Offsets
 //
 // The topology's offset is the replication stream's plus one, so that 0 means no data at all. The data that a
-// server had before its first write then counts as a write, which an empty replica does not hold.
+// server had before its first write then counts as a write, which an empty replica does not hold. So do all the
+// writes of a shard's one member while it has no files and keeps no journal.
 //
 // # Cutting the log
 //

@@ -41,7 +41,9 @@ func (m *member) measure() error {
 			log.Written, log.Synced = min(m.log.Written, end), min(m.log.Synced, end)
 		}
 	}
-	if streams := [2]string{at.ID, at.Parent}; at.Agreed && whole && (m.ceiling != nil || streams != m.streams) {
+	// A primary with no log names a new stream when a replica ends its time alone.
+	placed := at.Agreed || m.status.Role == topology.Primary && m.disk == nil && at.Resumable
+	if streams := [2]string{at.ID, at.Parent}; placed && whole && (m.ceiling != nil || streams != m.streams) {
 		m.ceiling, m.streams = nil, streams
 		if err := m.save(nil); err != nil {
 			return err

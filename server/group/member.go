@@ -58,6 +58,7 @@ type member struct {
 	removed bool
 	streams [2]string
 	opensAt int64 // the end of all that a primary began its epoch with
+	sole    bool
 	awaited []uint64
 	scratch []uint64
 }
@@ -87,10 +88,7 @@ func newMember(parts Parts, file *stateFile, moved signal, live bool) (*member, 
 	} else if m.address.Name, err = saved.address(settings); err != nil {
 		return nil, err
 	}
-	empty, err := m.takeCharge(live)
-	if err != nil {
-		return nil, err
-	}
+	empty := m.takeCharge(live)
 	m.ceiling = firstCeiling(saved, m.Replication.Position(), m.Store.Recovered().Log != nil, empty)
 	if m.disk == nil && m.ceiling != nil && *m.ceiling == 0 {
 		saved.Topology = nil // it has lost its data, and so must not pass for one that kept a volume
@@ -122,7 +120,7 @@ func machineID(s *config.Settings) (string, error) {
 
 // takeCharge stops whatever moves the journal, and puts replies under the gate and the guard. A primary that is
 // enrolled live holds its clients, since it is about to be promoted.
-func (m *member) takeCharge(live bool) (empty bool, err error) {
+func (m *member) takeCharge(live bool) (empty bool) {
 	m.exclusively(func(tx *keyspace.Tx) {
 		var committed int64
 		if live {
@@ -135,7 +133,7 @@ func (m *member) takeCharge(live bool) (empty bool, err error) {
 			m.holdWrites(tx)
 		}
 		if empty = takeCensus(tx, m.Functions).empty; m.disk == nil {
-			m.reader, err = m.journal.NewReader(m.journal.End())
+			m.reader = m.journal.NewWatcher()
 		}
 	})
 	if m.disk != nil {
@@ -144,7 +142,7 @@ func (m *member) takeCharge(live bool) (empty bool, err error) {
 	if live && !m.guard.leading() {
 		m.standBy(false)
 	}
-	return empty, err
+	return empty
 }
 
 // release undoes takeCharge, once the member has ended.

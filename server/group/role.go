@@ -27,7 +27,7 @@ func (m *member) changeRole(next topology.Status, v migration.View, cut bool) er
 		m.standBy(cut && !m.journal.Committed(m.journal.End()))
 	}
 	m.share(v)
-	m.status, m.awaited = topology.Status{Role: next.Role, Epoch: next.Epoch}, nil
+	m.status, m.awaited, m.sole = topology.Status{Role: next.Role, Epoch: next.Epoch}, nil, false
 	claim := replication.Claim{Group: m.logic.Group().ID, Epoch: uint64(next.Epoch), Member: uint64(m.id)}
 	switch next.Role {
 	case topology.Primary:
@@ -132,11 +132,16 @@ func (m *member) enforce(n news) {
 }
 
 func (m *member) feedAwaited() {
-	awaited := m.scratch[:0]
+	awaited, sole := m.scratch[:0], true
 	for _, seat := range m.logic.Shard().Seats {
-		if m.logic.WaitsFor(seat.ID) {
+		waits := m.logic.WaitsFor(seat.ID)
+		if sole = sole && !waits && (seat.ID == m.id || seat.Retired); waits {
 			awaited = append(awaited, uint64(seat.ID))
 		}
+	}
+	if sole != m.sole {
+		m.sole = sole
+		m.Replication.SetSole(sole)
 	}
 	if m.scratch = awaited; !slices.Equal(awaited, m.awaited) {
 		m.awaited = slices.Clone(awaited)

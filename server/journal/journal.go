@@ -7,6 +7,7 @@ package journal
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -154,7 +155,7 @@ func (j *Journal) start() int64 {
 }
 
 func (j *Journal) keepersChanged() {
-	j.active.Store(j.backlog > 0 || len(j.readers) > 0)
+	j.active.Store(j.backlog > 0 || slices.ContainsFunc(j.readers, func(r *Reader) bool { return !r.passive }))
 	j.trim()
 }
 

@@ -14,6 +14,7 @@ type Reader struct {
 	offset  int64
 	ready   chan struct{}
 	asleep  bool
+	passive bool
 }
 
 // NewReader returns a Reader that starts at an offset.
@@ -27,6 +28,15 @@ func (j *Journal) NewReader(offset int64) (*Reader, error) {
 	j.readers = append(j.readers, r)
 	j.keepersChanged()
 	return r, nil
+}
+
+// NewWatcher returns a Reader at the end that does not make the journal Active, and so sees only what others have kept.
+func (j *Journal) NewWatcher() *Reader {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	r := &Reader{journal: j, offset: j.End(), ready: make(chan struct{}, 1), passive: true}
+	j.readers = append(j.readers, r)
+	return r
 }
 
 // Offset returns where the next Peek starts.

@@ -188,6 +188,7 @@ func (n *Node) add(f *feed) {
 		n.takeUp(journal.History{ID: newID(), Shift: n.history.Shift})
 	}
 	h, r := n.history, f.request
+	n.fed = true
 	f.awaited.Store(n.awaits(f))
 	n.feeds, f.shift, f.ackedAt, f.overSoft = append(n.feeds, f), h.Shift, time.Now(), time.Now()
 	shared := r.ID == h.ID || r.ID == h.Parent && r.ID != "" && r.Next-1 <= h.Fork

@@ -42,6 +42,7 @@ type membership struct {
 	moved   func()
 	claim   Claim
 	awaited []uint64
+	sole    bool // it leads a shard that has no other member
 	// unconfirmed says that the data may hold what the group has undone, and so is not to be read.
 	unconfirmed bool
 }
@@ -81,7 +82,7 @@ func (n *Node) StopFollowing() {
 // agrees with its data. Like Lead and Follow, it comes after StopFollowing and needs an exclusive Tx.
 func (n *Node) StandBy(tx *keyspace.Tx, unconfirmed bool) {
 	n.locked(func() {
-		n.member.claim, n.member.awaited = Claim{}, nil
+		n.member.claim, n.member.awaited, n.member.sole = Claim{}, nil, false
 		n.member.unconfirmed = n.member.unconfirmed || unconfirmed
 		if n.dropFeeds(errNewHistory); tx.Keyspace().Strayed() {
 			n.disown()
@@ -113,6 +114,10 @@ func (n *Node) SetAwaited(members []uint64) {
 		f.stir()
 	}
 }
+
+// SetSole says whether the server leads a shard with no other member. If it then has no files either, it
+// drops its backlog, and so counts no writes until a replica asks for a full copy.
+func (n *Node) SetSole(sole bool) { n.locked(func() { n.member.sole = sole }) }
 
 // Position is where the data stands.
 type Position struct {

@@ -61,6 +61,7 @@ type Node struct {
 	member   *membership // nil outside a group
 	loaded   bool
 	kept     bool // the stream has a reader that is no replica
+	fed      bool // a replica has come since the backlog was last dropped
 }
 
 // New returns a Node that is idle until the store has loaded the data.
@@ -186,13 +187,26 @@ func (n *Node) disown() {
 }
 
 func (n *Node) backlogIdle() bool {
-	ttl := n.settings().ReplBacklogTTL
-	return !n.kept && n.member == nil && n.upstream == nil && len(n.feeds) == 0 && n.journal.Replicated() && ttl > 0 && time.Since(n.alone) > ttl
+	if n.kept || n.upstream != nil || len(n.feeds) > 0 || !n.journal.Replicated() {
+		return false
+	}
+	s := n.settings()
+	expired := s.ReplBacklogTTL > 0 && time.Since(n.alone) > s.ReplBacklogTTL
+	if n.member == nil {
+		return expired
+	}
+	// A member's files count only by their place in the stream.
+	paused, _ := n.engine.Paused()
+	return n.member.sole && !s.AppendOnly && len(s.Save) == 0 && !paused && (expired || !n.fed)
 }
 
 func (n *Node) dropIdleBacklog() {
 	if n.backlogIdle() {
-		n.log.Info("Dropping the backlog, which no replica has needed for repl-backlog-ttl")
+		n.log.Info("Dropping the backlog, which no replica needs")
+		if n.fed = false; n.member != nil {
+			// The offset stands for all the writes from here on, so no earlier copy may have reached it.
+			n.journal.Append(journal.NoDB, journal.NoDB, pingCommand)
+		}
 		n.disown()
 		n.journal.SetBacklog(0)
 	}

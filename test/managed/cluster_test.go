@@ -117,6 +117,32 @@ func TestAMemberOfAClusterSaysSoBeforeItHasLoaded(t *testing.T) {
 	}
 }
 
+func TestWritesThatNoJournalCountedReachNewMembersAndShards(t *testing.T) {
+	t.Parallel()
+	g := Start(t, Options{Shards: 2, Ephemeral: true})
+	for shard := range g.Members {
+		g.Primary(shard).Client().AwaitInfo("repl_backlog_active", "0")
+	}
+	source := g.Primary(1)
+	c := source.Client()
+	offset := source.Describe().Data.Offset
+	if c.Must("SET", "foo", "uncounted"); source.Describe().Data.Offset != offset {
+		t.Error("the write was journalled")
+	}
+	w := g.Write()
+	g.move(1, 0, 8192, 16383)
+	w.Resumes()
+	first := g.Primary(0)
+	g.AddReplica(0, g.NewMember())
+	g.Settle()
+	w.Resumes()
+	first.Kill()
+	g.Members[0][1].Client().AwaitInfo("role", "master")
+	w.Resumes()
+	g.Members[0][1].Client().Expect(`$"uncounted"`, "GET", "foo")
+	w.Audit()
+}
+
 func TestAGroupEntersAndLeavesClusterMode(t *testing.T) {
 	t.Parallel()
 	g := Start(t, Options{})
