@@ -59,6 +59,7 @@ type capture struct {
 	snapshot *rdb.Snapshot
 	file     admin.File
 	standing standing
+	memory   int64 // that the data takes
 }
 
 // capture begins a snapshot, and has also called at its very point. It returns when that is committed.
@@ -67,7 +68,7 @@ func (s *Service) capture(ctx context.Context, also func(*keyspace.Tx) error) (*
 	if err := s.awaitCommit(ctx, s.Engine.Keyspace.Journal().End(), s.standing()); err != nil {
 		return nil, err
 	}
-	c := new(capture)
+	c := &capture{memory: s.Engine.Keyspace.Memory()}
 	err := rdb.WhenIdle(ctx, s.Engine.Keyspace, func(tx *keyspace.Tx) (err error) {
 		if err := s.unsound(); err != nil {
 			return err
@@ -124,7 +125,7 @@ func (t *tally) Write(p []byte) (int, error) {
 // send uploads the snapshot, and closes it as soon as it has been read.
 func (c *capture) send(ctx context.Context, b *bucket.Bucket, dir, name string, sent *tally) (admin.File, error) {
 	sum := sha256.New()
-	err := b.Upload(ctx, path.Join(dir, name), func(w io.Writer) error {
+	err := b.Upload(ctx, path.Join(dir, name), c.memory/16, func(w io.Writer) error {
 		defer c.snapshot.Close()
 		return c.snapshot.Save(ctx, io.MultiWriter(w, sum, sent))
 	})

@@ -16,11 +16,14 @@ const (
 	// unknown length has small buffers unless it is large: 5 MB up to 5 GB, and 5 TB in all.
 	firstPartSize = 5 << 20
 	partsPerSize  = 1000
-	buffers       = 3
+
+	// One connection to S3 is slower than a save, so several parts are sent at once.
+	leastBuffers, mostBuffers = 3, 12
 )
 
-// Upload stores what produce writes. The object appears only if both succeed.
-func (b *Bucket) Upload(ctx context.Context, name string, produce func(io.Writer) error) error {
+// Upload stores what produce writes, with buffers of about so much memory. The object appears only if both succeed.
+func (b *Bucket) Upload(ctx context.Context, name string, memory int64, produce func(io.Writer) error) error {
+	buffers := min(max(memory/firstPartSize, leastBuffers), mostBuffers)
 	sending, partsCtx := errgroup.WithContext(ctx)
 	u := &upload{Bucket: b, ctx: partsCtx, object: b.key(name), sending: sending, spare: make(chan []byte, buffers)}
 	for range buffers - 1 {

@@ -16,6 +16,7 @@ type builder struct {
 	kept, expired, empty int64
 
 	d          Decoder
+	e          Encoder
 	pacer      pace.Pacer
 	prefetcher keyspace.Prefetcher
 
@@ -102,17 +103,17 @@ func (b *builder) store(db int) (int, error) {
 	defer access.Unlock()
 	for i := range b.keys {
 		k, rec := &b.keys[i], b.records[i]
-		if i > 0 && (b.Journalled || k.Partition() != b.keys[i-1].Partition()) {
+		if i > 0 && k.Partition() != b.keys[i-1].Partition() {
 			access.Unlock()
 			tx = access.Lock(db, b.keys[i:i+1], false)
 		}
 		if tx.Peek(k) != 0 {
 			return i, errors.New("the key appears twice")
 		}
-		if tx.Journalled() {
-			emit(tx, k.Name, b.values[i], rec.deadline)
-		}
 		e := b.values[i].Store(tx, k, rec.deadline)
+		if tx.Journalled() {
+			b.emit(tx, k.Name, b.values[i], rec.deadline)
+		}
 		if rec.idle != noHistory {
 			tx.SetIdle(e, int64(rec.idle))
 		}
@@ -126,10 +127,13 @@ func (b *builder) store(db int) (int, error) {
 // ErrNotPrimary ends a Journalled load into a keyspace that has become a replica's.
 var ErrNotPrimary = errors.New("the server is no longer a primary")
 
-func emit(tx *keyspace.Tx, name []byte, v Value, deadline int64) {
+func (b *builder) emit(tx *keyspace.Tx, name []byte, v Value, deadline int64) {
 	if v.Type != types.String {
-		tx.Emit("RESTORE").Bytes(name).Int(deadline).Bytes(Dump(v, false)).Text("ABSTTL")
+		tx.Emit("RESTORE").Bytes(name).Int(deadline).Bytes(b.e.dump(v)).Text("ABSTTL")
 	} else if set := tx.Emit("SET").Bytes(name, v.Bytes); deadline != keyspace.NoDeadline {
 		set.Text("PXAT").Int(deadline)
+	}
+	if tx.Commit(); cap(b.e.Buf) > runSize {
+		b.e.Buf = nil
 	}
 }

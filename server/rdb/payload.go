@@ -32,10 +32,17 @@ func unseal(payload []byte) (*Decoder, Version, error) {
 
 // Dump returns what DUMP replies for a value.
 func Dump(v Value, compress bool) []byte {
-	e := Encoder{Buf: make([]byte, 1, 64+len(v.Bytes)), Compress: compress}
+	e := Encoder{Buf: make([]byte, 0, 64+len(v.Bytes)), Compress: compress}
+	return e.dump(v)
+}
+
+// dump puts the payload in place of what Buf has.
+func (e *Encoder) dump(v Value) []byte {
+	e.Buf = append(e.Buf[:0], 0)
 	form := e.Value(v)
 	e.Buf[0] = byte(form)
-	return seal(e.Buf, form.version())
+	e.Buf = seal(e.Buf, form.version())
+	return e.Buf
 }
 
 // Restore builds the value in a DUMP payload. The caller owns it; a string may point into payload.
