@@ -3,7 +3,7 @@ LDFLAGS := -s -w -X redkite.dev/redkite/version.Release=$(VERSION)
 GOBUILD := CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)'
 
 .DEFAULT_GOAL := build
-.PHONY: build lint test test-server test-monitoring bench chaos chaos-server chaos-planner
+.PHONY: build lint test test-server test-monitoring bench chaos chaos-server chaos-planner chaos-fleet
 
 build: ## Build the static binaries into bin/.
 	$(GOBUILD) -o bin/ ./cmd/...
@@ -11,7 +11,7 @@ build: ## Build the static binaries into bin/.
 
 test: lint check-generated test-server test-monitoring test-operator test-e2e ## Run lint and every quick test.
 
-chaos: chaos-server chaos-planner chaos-kubernetes ## Run the long fault runs and every end-to-end spec.
+chaos: chaos-server chaos-planner chaos-fleet chaos-kubernetes ## Run the long fault runs and every end-to-end spec.
 
 lint: ## Run go vet and golangci-lint on all code.
 	$(STATIC) go vet -tags checked,e2e,clients,chaos ./...
@@ -38,6 +38,9 @@ chaos-server:
 	go test -count 1 -timeout 30m -tags chaos ./test/cluster -run Storms -seed $$(date +%s) -storms 10
 	go test -count 1 -timeout 30m ./test/moves -run Loss -moves.rounds 40
 	go test -count 1 -timeout 30m -tags chaos ./test/backup
+
+chaos-fleet:
+	$(STATIC) go test -count 1 -timeout 30m -tags chaos -v ./test/fleet -ginkgo.v
 
 chaos-planner:
 	$(STATIC) go test -count 1 -timeout 30m ./controllers/plan -run Journeys -seeds 120

@@ -72,7 +72,9 @@ func (b Builder) HeadlessService() *corev1.Service {
 	service := b.service(b.names().HeadlessService(), clientPortName, nil)
 	service.Spec.ClusterIP = corev1.ClusterIPNone
 	service.Spec.PublishNotReadyAddresses = true
-	service.Spec.Ports = append(service.Spec.Ports, servicePort(httpPortName, settings.HTTPPort, httpPortName))
+	// A mesh routes, and secures, only those ports of a pod that a Service names.
+	service.Spec.Ports = append(service.Spec.Ports,
+		servicePort(httpPortName, settings.HTTPPort, httpPortName), servicePort(sentinelPortName, settings.SentinelPort, sentinelPortName))
 	return service
 }
 

@@ -180,11 +180,12 @@ var _ = Describe("A RedisCluster", func() {
 		Expect(pod().UID).To(Equal(before))
 	})
 
-	It("says so when its volume cannot grow or change class", func() {
+	It("says so when its volume cannot grow, and keeps it in its class while the server cannot be copied", func() {
 		ns.Apply(kube.Shop(bound(false) + ", size: 5Gi}"))
 		ns.AwaitShop(v1.ConditionDegraded, v1.ReasonVolumeNotGrown, "resize")
-		ns.Apply(kube.Shop("storage: {storageClassName: other}"))
-		ns.AwaitShop(v1.ConditionStalled, v1.ReasonVolumeMismatch, claimName)
+		volume := claim().Spec.VolumeName
+		settle("storage: {storageClassName: other}")
+		Expect(claim()).To(And(HaveField("Spec.VolumeName", volume), HaveField("DeletionTimestamp", BeNil())))
 	})
 
 	It("recovers from a misspelt class", func() {

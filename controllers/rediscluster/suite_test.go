@@ -3,9 +3,7 @@ package rediscluster_test
 import (
 	"context"
 	"net/http"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -14,7 +12,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -44,25 +41,12 @@ func TestRedisCluster(t *testing.T) {
 // The chart is installed by Helm, and the controller has only the rights that the chart grants.
 var _ = BeforeSuite(func() {
 	log.SetLogger(GinkgoLogr)
-	tools := kube.Tool("kubernetes")
-	environment := &envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: 2 * time.Minute, ControlPlaneStopTimeout: time.Minute}
-	environment.ControlPlane.Etcd = &envtest.Etcd{Path: tools + "/etcd"}
-	api := environment.ControlPlane.GetAPIServer()
-	api.Path = tools + "/kube-apiserver"
-	api.Configure().
-		Set("advertise-address", "10.0.0.1"). // never dialled; without a default route there is none to detect
-		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement")
-	connection, err := environment.Start()
-	Expect(err).NotTo(HaveOccurred())
-	DeferCleanup(environment.Stop)
-
-	kubeconfig := filepath.Join(GinkgoT().TempDir(), "kubeconfig")
-	Expect(os.WriteFile(kubeconfig, environment.KubeConfig, 0o600)).To(Succeed())
-	cluster = kube.Connect(kubeconfig)
+	var kubeconfig string
+	cluster, kubeconfig = kube.StartAPIServer()
 	cluster.Run("helm", "install", "redkite", chart, "--namespace", "odd-place", "--create-namespace")
 	cluster.Run("kubectl", "wait", "--for=condition=Established", "crd", "--all")
 
-	controllers := exec.Command(tools+"/kube-controller-manager", "--kubeconfig", kubeconfig, "--leader-elect=false", "--secure-port=0",
+	controllers := exec.Command(kube.Tool("kubernetes")+"/kube-controller-manager", "--kubeconfig", kubeconfig, "--leader-elect=false", "--secure-port=0",
 		"--kube-api-qps=1000", "--kube-api-burst=1000", "--flex-volume-plugin-dir", GinkgoT().TempDir(),
 		"--controllers=statefulset,garbagecollector,persistentvolume-binder,pvc-protection")
 	Expect(controllers.Start()).To(Succeed())
@@ -70,7 +54,7 @@ var _ = BeforeSuite(func() {
 		Expect(controllers.Process.Kill()).To(Succeed())
 		Expect(controllers.Wait()).To(MatchError("signal: killed"))
 	})
-	startOperator(rest.CopyConfig(connection))
+	startOperator(rest.CopyConfig(cluster.Config))
 })
 
 func startOperator(connection *rest.Config) {
