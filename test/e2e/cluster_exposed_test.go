@@ -43,7 +43,7 @@ var _ = inGroupModes(scenario{
 				g.Expect(askFor[[2]string](g, s, voter, "SENTINEL", "GET-MASTER-ADDR-BY-NAME", "shop")).To(Equal([2]string{host, port}))
 				g.Expect(s.ask(voter, "SENTINEL", "SENTINELS", "shop")).NotTo(MatchRegexp(`ip[: ]\S*headless`))
 			}
-			g.Expect(s.ask(s.replica(0), "ROLE")).To(ContainSubstring("headless"), "members keep to their names")
+			g.Expect(s.ask(s.replica(0), "ROLE")).To(MatchRegexp(`^\[slave (%s|\S+headless\S+) 6379 `, s.primary(0).Status.PodIP), "members keep to their own addresses")
 		}
 		Eventually(expectGiven).Should(Succeed())
 		writer, old := s.startWriterAs(outsider), s.primary(0)
