@@ -71,7 +71,7 @@ func TestChurn(t *testing.T) {
 		n, other := nodes[at], nodes[(at+1+rng.IntN(2))%len(nodes)]
 		// Many of these are refused in the state that they meet, which is as good a test.
 		try := func(args ...string) {
-			_, err := n.Do(args...)
+			_, err := n.Client.Do(args...)
 			must(t, err)
 		}
 		switch rng.IntN(10) {
@@ -102,7 +102,7 @@ func TestChurn(t *testing.T) {
 	}
 	head := nodes[0]
 	for _, n := range nodes {
-		_, err := n.Do("FAILOVER", "ABORT")
+		_, err := n.Client.Do("FAILOVER", "ABORT")
 		must(t, err)
 	}
 	head.Must("REPLICAOF", "NO", "ONE")

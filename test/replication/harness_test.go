@@ -86,7 +86,7 @@ func (n *node) awaitLog(text string) {
 func (n *node) awaitReply(want string, args ...string) {
 	n.t.Helper()
 	n.await(fmt.Sprint(args, " gives ", want), func() bool {
-		reply, err := n.Do(args...)
+		reply, err := n.Client.Do(args...)
 		return err == nil && strings.HasPrefix(reply.String(), want)
 	})
 }
