@@ -31,12 +31,14 @@ type tail struct {
 	pieces  [][]byte
 	args    [][]byte
 	keys    []command.KeyArg
+	astray  bool // the journal has another database than 0 selected
 	err     error
 }
 
 // newTail is called under the exclusive lock.
 func newTail(engine *command.Engine, slots *keyspace.SlotSet) (*tail, error) {
 	j := engine.Keyspace.Journal()
+	j.Reselect()
 	reader, err := j.NewReader(j.End())
 	t := &tail{engine: engine, slots: slots, reader: reader, parser: resp.Parser{MaxBulk: math.MaxInt64}}
 	for i := range t.points {
@@ -121,13 +123,16 @@ func (t *tail) wants(args [][]byte, offset int64) (bool, error) {
 	switch {
 	case err != nil:
 		return false, fatalError{fmt.Errorf("read the journal: %w", err)}
+	case spec.Name == "select":
+		t.astray = string(args[1]) != "0"
+		return false, nil
 	case spec.Flags&(command.Write|command.MayReplicate) == 0 || spec.Flags&command.PubSub != 0:
 		return false, nil
 	case spec.Name == "flushall" || spec.Name == "flushdb" || spec.Name == "swapdb":
 		return false, keyspace.ErrFlushed
 	}
 	// While a move is open, the keys of one command are in one slot.
-	if t.keys = spec.KeyArgs(args, t.keys[:0]); len(t.keys) == 0 {
+	if t.keys = spec.KeyArgs(args, t.keys[:0]); len(t.keys) == 0 || t.astray {
 		return false, nil
 	}
 	slot := int(keyspace.Slot(args[t.keys[0].Index]))

@@ -143,6 +143,20 @@ func TestWritesThatNoJournalCountedReachNewMembersAndShards(t *testing.T) {
 	w.Audit()
 }
 
+func TestASnapshotOfWritesThatNoJournalCountedIsLoaded(t *testing.T) {
+	t.Parallel()
+	g := Start(t, Options{Shards: 1, Ephemeral: true})
+	p := g.Primary(0)
+	c := p.Client()
+	c.AwaitInfo("repl_backlog_active", "0")
+	c.Must("SET", "k", "saved")
+	c.Must("SAVE")
+	p.Kill()
+	p.Revive()
+	g.Settle()
+	p.Client().Expect(`$"saved"`, "GET", "k")
+}
+
 func TestAGroupEntersAndLeavesClusterMode(t *testing.T) {
 	t.Parallel()
 	g := Start(t, Options{})

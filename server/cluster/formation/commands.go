@@ -119,7 +119,7 @@ func (n *Node) replicateCommand(c *command.Call, v view) error {
 		return errUnknownNode(node)
 	case shard.Primary != seat.ID && len(present(shard)) > 1:
 		return resp.Error("ERR I can only replicate a master, not a replica.")
-	case v.role == topology.Primary && (holdsKeys(c.Tx) || len(v.shard.Slots) > 0 || v.shard.Move != nil):
+	case v.role == topology.Primary && v.shard != nil && (holdsKeys(c.Tx) || len(v.shard.Slots) > 0 || v.shard.Move != nil):
 		return errNotEmpty
 	}
 	return n.answerInTurn(c, func(ctx context.Context) error { return n.replicate(ctx, shard.ID) })
