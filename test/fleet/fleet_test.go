@@ -108,9 +108,12 @@ func (o operator) megabytes(field string) float64 {
 	return sum(status, field+`:\s+(\d+) kB`) * 1024 / 1e6
 }
 
-// create makes the resource, and its pods as their StatefulSets and kubelets would.
+// create makes the resource, and its pods as their StatefulSets and kubelets would, after the Secret that they mount.
 func (g *group) create(ctx context.Context, api client.Client) error {
 	if err := api.Create(ctx, g.build.Cluster); err != nil {
+		return err
+	}
+	if err := api.Create(ctx, g.build.InternalSecret(objects.Passwords{Application: "a", Operator: "o", Member: "m"})); err != nil {
 		return err
 	}
 	for _, place := range places() {
