@@ -46,14 +46,20 @@ type Certificate struct {
 	Leaf        *x509.Certificate
 }
 
-// Read takes a certificate from a Secret's data. No error repeats any of it.
+// Read takes a certificate from a Secret's data, and leaves out all else that its files have. No error repeats any of it.
 func Read(data map[string][]byte) (*Certificate, error) {
-	text := func(key string) []byte { return bytes.TrimPrefix(data[key], []byte("\uFEFF")) }
-	pair, err := tls.X509KeyPair(text(ChainKey), text(PrivateKey))
+	chain, key := only("CERTIFICATE", data[ChainKey]), only("PRIVATE KEY", data[PrivateKey])
+	pair, err := tls.X509KeyPair(chain, key)
 	if err != nil {
 		return nil, fmt.Errorf("%s and %s: %w", ChainKey, PrivateKey, err)
 	}
-	return &Certificate{Chain: string(text(ChainKey)), Key: string(text(PrivateKey)), Authorities: string(text(AuthoritiesKey)), Leaf: pair.Leaf}, nil
+	return &Certificate{Chain: string(chain), Key: string(key), Authorities: string(only("CERTIFICATE", data[AuthoritiesKey])), Leaf: pair.Leaf}, nil
+}
+
+// only returns the blocks of one kind. A file may be several joined, each with a byte order mark.
+func only(kind string, file []byte) []byte {
+	others := func(block []byte) bool { return !bytes.HasSuffix(block, []byte(kind+"-----\n")) }
+	return slices.Concat(slices.DeleteFunc(blocks(bytes.ReplaceAll(file, []byte("\uFEFF"), nil)), others)...)
 }
 
 // Keep returns the data of the operator's own Secret as it should be now: the stored data, unless something
