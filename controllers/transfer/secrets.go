@@ -10,6 +10,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	redkitev1 "redkite.dev/redkite/api/v1"
+	"redkite.dev/redkite/controllers/grant"
+	"redkite.dev/redkite/controllers/objects"
 	"redkite.dev/redkite/server/admin"
 )
 
@@ -21,9 +23,10 @@ type secrets struct {
 	err       error
 }
 
-func (s *secrets) optional(ctx context.Context, name redkitev1.SecretName, key string) []byte {
+// text returns a value without what `echo` or an editor puts around it, or "" if no Secret is named.
+func (s *secrets) text(ctx context.Context, name redkitev1.SecretName, key string) string {
 	if name == "" || s.err != nil {
-		return nil
+		return ""
 	}
 	if s.read == nil {
 		s.read = map[redkitev1.SecretName]*corev1.Secret{}
@@ -34,26 +37,28 @@ func (s *secrets) optional(ctx context.Context, name redkitev1.SecretName, key s
 			s.err = fmt.Errorf("there is no Secret %s", name)
 		}
 	}
-	return s.read[name].Data[key]
+	return grant.PasswordIn(s.read[name], key)
 }
 
-// value returns nil if no Secret is named.
-func (s *secrets) value(ctx context.Context, name redkitev1.SecretName, key string) []byte {
-	value := s.optional(ctx, name, key)
-	if name != "" && s.err == nil && len(value) == 0 {
+func (s *secrets) required(ctx context.Context, name redkitev1.SecretName, key string) string {
+	value := s.text(ctx, name, key)
+	if name != "" && s.err == nil && strings.TrimSpace(value) == "" {
 		s.err = fmt.Errorf("the Secret %s has no %s", name, key)
 	}
 	return value
 }
 
-// line drops the line end that a value gets from the file or the `echo` that it was made with.
-func line(value []byte) string { return strings.TrimRight(string(value), "\r\n") }
-
+// password is one that will be sent to an address of the spec's choice, so of Redkite's own it is only an application's.
 func (s *secrets) password(ctx context.Context, ref *redkitev1.SecretKeyRef) string {
-	if ref == nil {
+	if ref == nil || ref.Name == "" {
 		return ""
 	}
-	return line(s.value(ctx, redkitev1.SecretName(ref.Name), ref.Key))
+	name := redkitev1.SecretName(ref.Name)
+	password := s.required(ctx, name, ref.Key)
+	if s.err == nil && ref.Key != objects.AuthPasswordKey && s.read[name].Labels[redkitev1.ManagedByLabel] == redkitev1.ManagedBy {
+		s.err = fmt.Errorf("%s in the Secret %s is Redkite's own, and is sent nowhere", ref.Key, name)
+	}
+	return password
 }
 
 // Reach returns what a server needs to use a directory of a bucket, with Secrets from the given namespace.
@@ -61,10 +66,10 @@ func Reach(ctx context.Context, reader client.Reader, namespace string, bucket *
 	s := &secrets{reader: reader, namespace: namespace}
 	reached := admin.Bucket{
 		Endpoint: bucket.Endpoint, Region: bucket.Region, Name: bucket.Name, Prefix: directory,
-		CA:              s.value(ctx, bucket.CASecretName, "ca.crt"),
-		AccessKeyID:     line(s.value(ctx, bucket.CredentialsSecretName, "AWS_ACCESS_KEY_ID")),
-		SecretAccessKey: line(s.value(ctx, bucket.CredentialsSecretName, "AWS_SECRET_ACCESS_KEY")),
-		SessionToken:    line(s.optional(ctx, bucket.CredentialsSecretName, "AWS_SESSION_TOKEN")),
+		CA:              []byte(s.required(ctx, bucket.CASecretName, "ca.crt")),
+		AccessKeyID:     strings.TrimSpace(s.required(ctx, bucket.CredentialsSecretName, "AWS_ACCESS_KEY_ID")),
+		SecretAccessKey: strings.TrimSpace(s.required(ctx, bucket.CredentialsSecretName, "AWS_SECRET_ACCESS_KEY")),
+		SessionToken:    strings.TrimSpace(s.text(ctx, bucket.CredentialsSecretName, "AWS_SESSION_TOKEN")),
 	}
 	return reached, s.err
 }
@@ -77,8 +82,8 @@ func importSource(ctx context.Context, reader client.Reader, namespace string, s
 	}
 	if tls := spec.TLS; tls != nil {
 		source.TLS = &admin.SourceTLS{
-			ServerName: tls.ServerName, CA: s.value(ctx, tls.CASecretName, "ca.crt"),
-			Certificate: s.value(ctx, tls.CertificateSecretName, corev1.TLSCertKey), Key: s.value(ctx, tls.CertificateSecretName, corev1.TLSPrivateKeyKey),
+			ServerName: tls.ServerName, CA: []byte(s.required(ctx, tls.CASecretName, "ca.crt")),
+			Certificate: []byte(s.required(ctx, tls.CertificateSecretName, corev1.TLSCertKey)), Key: []byte(s.required(ctx, tls.CertificateSecretName, corev1.TLSPrivateKeyKey)),
 		}
 	}
 	return source, s.err
