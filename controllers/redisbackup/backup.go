@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	redkitev1 "redkite.dev/redkite/api/v1"
+	"redkite.dev/redkite/controllers/conditions"
 	"redkite.dev/redkite/controllers/plan"
 	"redkite.dev/redkite/controllers/transfer"
 	"redkite.dev/redkite/server/admin"
@@ -44,7 +45,7 @@ func (r *backups) Reconcile(ctx context.Context, request reconcile.Request) (rec
 		b.Status.Phase, b.Status.ID = redkitev1.BackupPending, b.CreationTimestamp.UTC().Format(stampLayout)+"-"+b.Name
 	}
 	verdict := r.advance(ctx, b)
-	setVerdict(&b.Status.Conditions, b.Generation, verdict)
+	conditions.SetVerdict(&b.Status.Conditions, b.Generation, verdict.Condition, verdict.Reason, verdict.Message)
 	if err := r.record(ctx, before, b); err != nil {
 		return reconcile.Result{}, err
 	}
@@ -71,6 +72,9 @@ type run struct {
 }
 
 func (r *backups) advance(ctx context.Context, b *redkitev1.RedisBackup) *plan.Verdict {
+	if verdict := r.refuseCopy(ctx, b); verdict != nil {
+		return verdict
+	}
 	cluster, bucket, verdict := r.target(ctx, b.Namespace, b.Spec)
 	if verdict != nil {
 		return verdict
@@ -90,6 +94,23 @@ func (r *backups) advance(ctx context.Context, b *redkitev1.RedisBackup) *plan.V
 		return u.begin(ctx)
 	}
 	return u.follow(ctx)
+}
+
+// refuseCopy fails a schedule's backup that was put back with no status, as when a namespace is restored.
+// Taken anew, such backups of a cluster that may be empty would push the real ones out of the retention.
+func (r *backups) refuseCopy(ctx context.Context, b *redkitev1.RedisBackup) *plan.Verdict {
+	maker, name := b.Annotations[makerAnnotation], b.Labels[redkitev1.ScheduleLabel]
+	if maker == "" || name == "" || b.Status.Attempts > 0 {
+		return nil
+	}
+	var s redkitev1.RedisBackupSchedule
+	if err := r.reader.Get(ctx, client.ObjectKey{Namespace: b.Namespace, Name: name}, &s); client.IgnoreNotFound(err) != nil {
+		return plan.Waiting(redkitev1.ReasonRetrying, "%v", err)
+	} else if string(s.UID) == maker {
+		return nil
+	}
+	b.Status.Phase, b.Status.ID, b.Status.CompletionTime = redkitev1.BackupFailed, "", new(metav1.NewTime(r.now()))
+	return plan.Stalled(redkitev1.ReasonFailed, "It is not taken, since the schedule that made it is gone. If it is a copy, the files of the original are still in the bucket")
 }
 
 func slotsText(ranges []admin.SlotRange) string {

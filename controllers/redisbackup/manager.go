@@ -14,13 +14,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -109,24 +106,6 @@ func (t tools) target(ctx context.Context, namespace string, spec redkitev1.Redi
 
 func ready(reason redkitev1.Reason, format string, args ...any) *plan.Verdict {
 	return &plan.Verdict{Condition: redkitev1.ConditionReady, Finding: plan.Finding{Reason: reason, Message: fmt.Sprintf(format, args...)}}
-}
-
-func setCondition(conditions *[]metav1.Condition, generation int64, kind string, holds bool, finding plan.Finding) {
-	const maxMessage = 1000
-	condition := metav1.Condition{Type: kind, Status: metav1.ConditionFalse, Reason: string(finding.Reason), ObservedGeneration: generation}
-	if holds {
-		condition.Status = metav1.ConditionTrue
-	}
-	if holds || kind == redkitev1.ConditionReady {
-		condition.Message = strings.ToValidUTF8(finding.Message[:min(len(finding.Message), maxMessage)], "")
-	}
-	meta.SetStatusCondition(conditions, condition)
-}
-
-func setVerdict(conditions *[]metav1.Condition, generation int64, verdict *plan.Verdict) {
-	for _, kind := range []string{redkitev1.ConditionReady, redkitev1.ConditionReconciling, redkitev1.ConditionStalled} {
-		setCondition(conditions, generation, kind, kind == verdict.Condition, verdict.Finding)
-	}
 }
 
 // record writes a status that has changed.

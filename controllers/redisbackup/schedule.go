@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	redkitev1 "redkite.dev/redkite/api/v1"
+	"redkite.dev/redkite/controllers/conditions"
 	"redkite.dev/redkite/controllers/plan"
 	"redkite.dev/redkite/controllers/transfer"
 	"redkite.dev/redkite/server/admin"
@@ -28,6 +29,9 @@ const (
 	// troubleRecheck is how soon to look again at what no watch reports.
 	troubleRecheck = 15 * time.Second
 )
+
+// makerAnnotation has the UID of the schedule that made a RedisBackup, which tells that from a copy of it.
+const makerAnnotation = "redkite.dev/schedule-uid"
 
 type schedules struct{ tools }
 
@@ -51,8 +55,8 @@ func (r *schedules) Reconcile(ctx context.Context, request reconcile.Request) (r
 	}
 	verdict := r.advance(ctx, s, made.Items)
 	trouble := r.tend(ctx, s, made.Items)
-	setVerdict(&s.Status.Conditions, s.Generation, verdict)
-	setCondition(&s.Status.Conditions, s.Generation, redkitev1.ConditionDegraded, trouble.Reason != redkitev1.ReasonHealthy, trouble)
+	conditions.SetVerdict(&s.Status.Conditions, s.Generation, verdict.Condition, verdict.Reason, verdict.Message)
+	conditions.Set(&s.Status.Conditions, s.Generation, redkitev1.ConditionDegraded, trouble.Reason != redkitev1.ReasonHealthy, trouble.Reason, trouble.Message)
 
 	var result reconcile.Result
 	if next := s.Status.NextScheduleTime; next != nil && next.After(r.now()) {
@@ -124,6 +128,7 @@ func (r *schedules) advance(ctx context.Context, s *redkitev1.RedisBackupSchedul
 		}
 		backup := &redkitev1.RedisBackup{Spec: s.Spec.RedisBackupSpec}
 		backup.Namespace, backup.Name, backup.Labels = s.Namespace, name, map[string]string{redkitev1.ScheduleLabel: s.Name}
+		backup.Annotations = map[string]string{makerAnnotation: string(s.UID)}
 		if err := client.IgnoreAlreadyExists(r.writer.Create(ctx, backup)); err != nil {
 			return plan.Waiting(redkitev1.ReasonRetrying, "%v", err)
 		}
@@ -176,14 +181,32 @@ func (r *schedules) deleteAll(ctx context.Context, made []redkitev1.RedisBackup,
 	return nil
 }
 
+// retention returns a schedule's limits, and those of the others that share the cluster's archive.
+func (r *schedules) retention(ctx context.Context, s *redkitev1.RedisBackupSchedule, cluster string) (admin.PruneOrder, error) {
+	maxAge := func(s *redkitev1.RedisBackupSchedule) time.Duration {
+		return time.Duration(s.Spec.Retention.Days) * 24 * time.Hour
+	}
+	order := admin.PruneOrder{Schedule: s.Name, Keep: int(s.Spec.Retention.Count), MaxAge: maxAge(s)}
+	var all redkitev1.RedisBackupScheduleList
+	err := r.reader.List(ctx, &all, client.InNamespace(s.Namespace))
+	for i := range all.Items {
+		if other := &all.Items[i]; other.Name != s.Name && other.Spec.Cluster == cluster && other.Spec.Retention != nil {
+			order.OthersMaxAge = max(order.OthersMaxAge, maxAge(other))
+		}
+	}
+	return order, err
+}
+
 // prune works where the last good backup went, and then deletes the resources whose files are gone.
 func (r *schedules) prune(ctx context.Context, s *redkitev1.RedisBackupSchedule, good *redkitev1.RedisBackup, made []redkitev1.RedisBackup) error {
 	cluster, _, verdict := r.target(ctx, s.Namespace, good.Spec)
 	if verdict != nil {
 		return errors.New(verdict.Message)
 	}
-	order := admin.PruneOrder{Schedule: s.Name, Keep: int(s.Spec.Retention.Count), MaxAge: time.Duration(s.Spec.Retention.Days) * 24 * time.Hour}
-	var err error
+	order, err := r.retention(ctx, s, cluster.Name)
+	if err != nil {
+		return err
+	}
 	if order.Bucket, err = transfer.Reach(ctx, r.reader, s.Namespace, good.Status.Bucket, good.Status.Bucket.Directory(s.Namespace, cluster.Name)); err != nil {
 		return err
 	}

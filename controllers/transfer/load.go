@@ -181,6 +181,11 @@ func (p *pass) load(ctx context.Context, l *load, order admin.LoadOrder) *plan.V
 		return l.waiting("Waiting to load the data: %v", err)
 	}
 	primaries := slices.SortedFunc(maps.Keys(slots), func(a, b *member) int { return a.Shard - b.Shard })
+	// A shard that cuts over stops following, so none does while the source is written for another, or another
+	// lacks its copy. One that already has is told to follow again.
+	if slices.ContainsFunc(primaries, func(m *member) bool { return !m.load.Quiet && m.load.Stage != admin.Loaded }) && !order.Force {
+		order.CutOver = false
+	}
 	err = each(ctx, primaries, func(ctx context.Context, m *member) (err error) {
 		order := order
 		order.Slots = slots[m]
@@ -227,7 +232,7 @@ func (l *load) describe(primaries []*member) *plan.Verdict {
 	l.status.Bytes, l.status.TotalBytes = 0, 0
 	next := "Stop writing to the source, then set bootstrap.import.cutOver"
 	if l.from != nil && l.from.CutOver {
-		next = "Cutting over"
+		next = "Cutting over, once nothing is lacking and the source is no longer written to"
 	}
 	var verdict *plan.Verdict
 	switch {

@@ -96,6 +96,8 @@ type PruneOrder struct {
 	Schedule string        `json:"schedule"`
 	Keep     int           `json:"keep,omitempty"`
 	MaxAge   time.Duration `json:"maxAge,omitempty"`
+	// OthersMaxAge is the longest of the cluster's other schedules. The journal stays as far back as either.
+	OthersMaxAge time.Duration `json:"othersMaxAge,omitempty"`
 }
 
 // ArchiveOrder is the request of Archive.

@@ -40,7 +40,7 @@ type LoadOrder struct {
 	Slots     []SlotRange `json:"slots"`
 	Clustered bool        `json:"clustered,omitempty"`
 	// CutOver has an import end once it lacks nothing and the source is no longer written to. With Force it
-	// ends as soon as it has a whole copy, however old.
+	// ends as soon as it has a whole copy, however old. Without CutOver, one that has ended starts afresh.
 	CutOver bool `json:"cutOver,omitempty"`
 	Force   bool `json:"force,omitempty"`
 }
@@ -93,6 +93,9 @@ type LoadState struct {
 	Total int64 `json:"total,omitempty"`
 	// Lag is how many bytes of the source's stream a Following import lacked, within the last second.
 	Lag int64 `json:"lag,omitempty"`
+	// Quiet says that an import lacks nothing of a source that is no longer written to, or copies by SCAN and
+	// cannot tell.
+	Quiet bool `json:"quiet,omitempty"`
 	// Offset is the server's own in its shard's stream.
 	Offset int64 `json:"offset,omitempty"`
 	// Failure is why the last try ended, or what keeps this one from going on.

@@ -61,7 +61,7 @@ func prune(ctx context.Context, b *bucket.Bucket, order admin.PruneOrder) (remai
 			return nil, err
 		}
 	}
-	return remaining, pruneJournal(ctx, b, backups)
+	return remaining, pruneJournal(ctx, b, backups, max(order.MaxAge, order.OthersMaxAge))
 }
 
 // removeDir first deletes the record that makes a directory count.
@@ -93,13 +93,14 @@ func removeAbandoned(ctx context.Context, b *bucket.Bucket, dir string) error {
 	return b.Remove(ctx, dir, objectNames(entries)...)
 }
 
-// pruneJournal keeps all that is needed to restore any time from the oldest of some backups on.
-func pruneJournal(ctx context.Context, b *bucket.Bucket, backups []admin.Manifest) error {
+// pruneJournal keeps all that is needed to restore any time from the oldest of some backups on, and any
+// within a window, which the first backups do not span yet.
+func pruneJournal(ctx context.Context, b *bucket.Bucket, backups []admin.Manifest, window time.Duration) error {
 	histories, err := readHistories(ctx, b)
 	if err != nil {
 		return err
 	}
-	horizon := finished(backups[len(backups)-1])
+	horizon := slices.MinFunc([]time.Time{finished(backups[len(backups)-1]), time.Now().Add(-window)}, time.Time.Compare)
 	for _, h := range histories {
 		for _, legs := range h.shards {
 			if err := legs.prune(ctx, b, horizon, backups); err != nil {

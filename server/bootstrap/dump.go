@@ -80,6 +80,7 @@ func (f *follower) copyRepeatedly(ctx context.Context, address string) error {
 		if err := f.copyByScan(ctx, address); err != nil {
 			return fmt.Errorf("%s refuses PSYNC, and the copy by SCAN failed: %w", address, err)
 		}
+		f.scanning.Store(true)
 		f.update(func(p *progress) { *p = progress{stage: admin.Copied, final: final} })
 		for f.target.job.cutOver.Load() == final || f.target.job.force.Load() {
 			if err := backup.Sleep(ctx, probeEvery); err != nil {

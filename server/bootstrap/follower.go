@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"redkite.dev/redkite/server/admin"
@@ -31,6 +32,9 @@ type follower struct {
 	sieve  *sieve // nil while it has no copy that a stream can go on from
 	stream string
 	offset int64
+
+	// scanning says that it has made a copy by SCAN, and may be making another.
+	scanning atomic.Bool
 
 	mu       sync.Mutex
 	address  string
@@ -125,6 +129,7 @@ func (f *follower) follow(ctx context.Context, address string) error {
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", address, err)
 	}
+	f.scanning.Store(false)
 	if f.stream, f.offset = tap.ID, tap.Offset; tap.Full {
 		if err := f.takeCopy(ctx, tap); err != nil {
 			return fmt.Errorf("the copy from %s: %w", address, err)

@@ -36,7 +36,7 @@ func (t *target) importAll(ctx context.Context) error {
 				return err
 			}
 		}
-		t.job.report(admin.Loading, 0, err)
+		t.job.report(reading{stage: admin.Loading, trouble: err})
 		if err := backup.Sleep(ctx, time.Second); err != nil {
 			return err
 		}
@@ -76,7 +76,7 @@ func (t *target) importLayout(ctx context.Context, src *source, l layout) error 
 		} else if trouble == nil {
 			l = now
 		}
-		total := reading{stage: admin.Following, ready: true}
+		total := reading{stage: admin.Following, quiet: true, ready: true}
 		for _, f := range followers {
 			total = total.and(f.probe(ctx, l))
 		}
@@ -89,7 +89,8 @@ func (t *target) importLayout(ctx context.Context, src *source, l layout) error 
 		if cuttingOver && total.written {
 			trouble = cmp.Or(trouble, errStillWritten)
 		}
-		t.job.report(total.stage, total.lag, trouble)
+		total.trouble = trouble
+		t.job.report(total)
 	}
 }
 
@@ -108,15 +109,16 @@ type reading struct {
 	stage admin.Stage
 	lag   int64
 	// written says that the source took a write lately, and ready that a cut-over would lose nothing.
-	written, ready bool
-	trouble        error
+	// quiet says that no other shard's cut-over need wait for this one.
+	written, ready, quiet bool
+	trouble               error
 }
 
 func (r reading) and(other reading) reading {
 	if other.stage == admin.Loading || r.stage == admin.Following {
 		r.stage = other.stage
 	}
-	return reading{r.stage, r.lag + other.lag, r.written || other.written, r.ready && other.ready, cmp.Or(r.trouble, other.trouble)}
+	return reading{r.stage, r.lag + other.lag, r.written || other.written, r.ready && other.ready, r.quiet && other.quiet, cmp.Or(r.trouble, other.trouble)}
 }
 
 // probe asks the follower's primary how far its stream has come.
@@ -125,7 +127,7 @@ func (f *follower) probe(ctx context.Context, l layout) reading {
 	f.redirect(address)
 	info, err := f.askPrimary(ctx, address, l)
 	at := f.now()
-	r := reading{stage: at.stage, trouble: cmp.Or(at.trouble, err)}
+	r := reading{stage: at.stage, quiet: f.scanning.Load(), trouble: cmp.Or(at.trouble, err)}
 	switch end, _ := strconv.ParseInt(info["master_repl_offset"], 10, 64); {
 	case r.trouble != nil || at.stage == admin.Loading:
 	case at.stage == admin.Copied:
@@ -134,7 +136,7 @@ func (f *follower) probe(ctx context.Context, l layout) reading {
 		r.trouble = fmt.Errorf("%s has begun another stream", address)
 	default:
 		r.lag, r.written = max(end-at.offset, 0)+int64(at.stale), time.Since(at.written) < quietTime
-		r.ready = r.lag == 0 && !r.written
+		r.ready, r.quiet = r.lag == 0 && !r.written, !r.written
 	}
 	return r
 }

@@ -29,6 +29,7 @@ type job struct {
 	mu       sync.Mutex
 	stage    admin.Stage
 	lag      int64
+	quiet    bool
 	trouble  error
 	failedAt time.Time
 }
@@ -37,16 +38,16 @@ func (j *job) describe(state *admin.LoadState) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	state.Stage, state.Lag, state.Bytes, state.Total = j.stage, j.lag, j.bytes.Load(), j.total.Load()
-	if j.trouble != nil {
+	if state.Quiet = j.quiet; j.trouble != nil {
 		state.Failure = j.trouble.Error()
 	}
 }
 
-func (j *job) report(stage admin.Stage, lag int64, trouble error) {
+func (j *job) report(r reading) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.failedAt.IsZero() {
-		j.stage, j.lag, j.trouble = stage, lag, trouble
+		j.stage, j.lag, j.quiet, j.trouble = r.stage, r.lag, r.quiet, r.trouble
 	}
 }
 
@@ -55,7 +56,7 @@ func (j *job) fail(cause error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.end(cause); j.failedAt.IsZero() {
-		j.stage, j.lag, j.trouble, j.failedAt = admin.Held, 0, cause, time.Now()
+		j.stage, j.lag, j.quiet, j.trouble, j.failedAt = admin.Held, 0, false, cause, time.Now()
 	}
 }
 
@@ -99,6 +100,8 @@ func (s *Service) load(order admin.LoadOrder) error {
 	pause, due := 2*time.Second, true
 	if s.job != nil && reflect.DeepEqual(s.job.order, order) {
 		due, pause = s.job.retryAfter()
+		// An import that has ended has not seen what the source took since.
+		due = due || order.Import != nil && !cutOver && s.state().Stage == admin.Loaded
 	}
 	if due {
 		s.dropJob()
@@ -131,7 +134,7 @@ func (s *Service) run(ctx context.Context, j *job) {
 		return
 	}
 	s.Log.Info("Finished loading the data", "load", j.order.ID, "took", time.Since(started).Round(time.Millisecond))
-	j.report(admin.Loaded, 0, nil)
+	j.report(reading{stage: admin.Loaded})
 	// Another primary would start afresh, so the target stays to learn of one.
 	<-ctx.Done()
 }
