@@ -190,6 +190,11 @@ type DataStatus struct {
 	// +optional
 	Restore *LoadStatus `json:"restore,omitempty"`
 
+	// EarlierRestores are the ids of the last ones before it, which are not carried out again.
+	// +listType=atomic
+	// +optional
+	EarlierRestores []string `json:"earlierRestores,omitempty"`
+
 	// Archive is present while the journal is archived.
 	// +optional
 	Archive *ArchiveStatus `json:"archive,omitempty"`
@@ -222,7 +227,7 @@ type LoadStatus struct {
 	// Phase is Pending, Loading, Following, Copied, Completed or Skipped.
 	Phase LoadPhase `json:"phase"`
 
-	// Message says why it was skipped.
+	// Message says why it was skipped, or why a later request is ignored.
 	// +optional
 	Message string `json:"message,omitempty"`
 
@@ -254,9 +259,12 @@ type LoadStatus struct {
 // Over reports whether nothing more will come of a load.
 func (s *LoadStatus) Over() bool { return s.Phase == LoadCompleted || s.Phase == LoadSkipped }
 
-// Loading reports whether the cluster's data is being replaced, or is about to be.
+// Replacing reports whether a load, which may be nil, has begun to change the data and is not over.
+func (s *LoadStatus) Replacing() bool { return s != nil && !s.Over() && s.Phase != LoadPending }
+
+// Loading reports whether the cluster lacks its first data, or that is being replaced.
 func (s *DataStatus) Loading() bool {
-	return s.Bootstrap != nil && !s.Bootstrap.Over() || s.Restore != nil && !s.Restore.Over()
+	return s.Bootstrap != nil && !s.Bootstrap.Over() || s.Restore.Replacing()
 }
 
 // RestorePoint is the state that a RestoreSource was found to mean.

@@ -186,6 +186,11 @@ func (in *DataStatus) DeepCopyInto(out *DataStatus) {
 		*out = new(LoadStatus)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.EarlierRestores != nil {
+		in, out := &in.EarlierRestores, &out.EarlierRestores
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Archive != nil {
 		in, out := &in.Archive, &out.Archive
 		*out = new(ArchiveStatus)

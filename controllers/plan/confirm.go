@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	redkitev1 "redkite.dev/redkite/api/v1"
 	"redkite.dev/redkite/controllers/objects"
@@ -43,6 +44,11 @@ func (p *planner) outstanding(target string) bool {
 	switch mode := redkitev1.Mode(target); mode {
 	case redkitev1.ModeStandalone, redkitev1.ModeSentinel, redkitev1.ModeCluster:
 		return p.mode != mode
+	}
+	if target == redkitev1.ConfirmCutOver {
+		status := &p.cluster.Status
+		ready := meta.FindStatusCondition(status.Conditions, redkitev1.ConditionReady)
+		return status.Loading() || p.cluster.Spec.Bootstrap != nil && status.Bootstrap == nil || ready != nil && ready.Reason == string(redkitev1.ReasonLoadAbandoned)
 	}
 	return target == redkitev1.ConfirmEphemeral && (len(p.have) == 0 || except(p.everyone(p.have), p.inEphemeralSet) != nil)
 }

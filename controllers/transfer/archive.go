@@ -40,7 +40,7 @@ func (p *pass) keepArchive(ctx context.Context) {
 
 func (p *pass) archiveOrder(ctx context.Context) (admin.ArchiveOrder, error) {
 	settings, bootstrap, restore := p.cluster.Spec.Backup, p.Status.Bootstrap, p.Status.Restore
-	if settings == nil || settings.Archive == nil || bootstrap != nil && !bootstrap.Over() || replacing(restore) {
+	if settings == nil || settings.Archive == nil || bootstrap != nil && !bootstrap.Over() || restore.Replacing() {
 		p.Status.Archive = nil
 		return admin.ArchiveOrder{}, nil
 	}

@@ -2,8 +2,10 @@ package transfer
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -16,6 +18,18 @@ import (
 const (
 	bootstrapID   = "bootstrap"
 	restorePrefix = "restore-"
+)
+
+// Why a load was skipped, where the members may yet turn out to have half of it from an earlier resource.
+const (
+	cameWithResource = "It was there before the cluster had served, and only an edit after that asks for a restore in place; bootstrap fills a new cluster"
+	neverBegun       = "It was withdrawn before anything was loaded"
+)
+
+const (
+	rememberedRestores = 256
+	// clockSkew is how far the clock of whoever names a time may be ahead.
+	clockSkew = time.Minute
 )
 
 // A load is a bootstrap or a restore in place that has yet to end.
@@ -51,11 +65,6 @@ func (p *pass) advanceLoads(ctx context.Context, silence error) *plan.Verdict {
 	return verdict
 }
 
-// replacing reports whether a load has begun to change the data, and is not over.
-func replacing(status *redkitev1.LoadStatus) bool {
-	return status != nil && !status.Over() && status.Phase != redkitev1.LoadPending
-}
-
 func complete(status *redkitev1.LoadStatus) {
 	*status = redkitev1.LoadStatus{ID: status.ID, Phase: redkitev1.LoadCompleted, Point: status.Point, ReplacedFile: status.ReplacedFile, CompletionTime: new(metav1.Now())}
 }
@@ -66,23 +75,20 @@ func skip(status *redkitev1.LoadStatus, why string) {
 
 func (p *pass) chooseRestore() *load {
 	spec, status := p.cluster.Spec.Restore, p.Status.Restore
-	if spec == nil {
-		if status != nil && status.Phase == redkitev1.LoadPending {
+	// A GitOps tool, or a revert, puts an earlier request back.
+	if spec == nil || slices.Contains(p.Status.EarlierRestores, spec.ID) {
+		switch {
+		case status == nil:
+		case status.Phase == redkitev1.LoadPending:
 			skip(status, "It was withdrawn before anything was replaced")
+		case spec != nil && status.Phase == redkitev1.LoadCompleted:
+			status.Message = fmt.Sprintf("spec.restore is ignored, since its id, %s, was used before", spec.ID)
 		}
 		return nil
 	}
 	id := restorePrefix + spec.ID
 	if status == nil || status.ID != spec.ID {
-		begun := replacing(status) || replacing(p.Status.Bootstrap)
-		status = &redkitev1.LoadStatus{ID: spec.ID, Phase: redkitev1.LoadPending}
-		if p.Status.Restore = status; begun {
-			status.Phase = redkitev1.LoadRunning // the data is half replaced, so there is no way back
-		}
-		// A resource that is made anew has what was last asked of its predecessor.
-		if p.cluster.Generation == 1 {
-			skip(status, "The resource was made with it, and only an edit asks for a restore in place; bootstrap fills a new cluster")
-		}
+		status = p.newRestore(spec.ID)
 	}
 	switch held := p.some(func(m *member) bool { return m.heldFor(id) }); {
 	case status.Phase == redkitev1.LoadCompleted:
@@ -90,13 +96,38 @@ func (p *pass) chooseRestore() *load {
 		if !status.Over() {
 			complete(status)
 		}
-	case status.Phase == redkitev1.LoadSkipped && held && p.cluster.Generation == 1:
+	case status.Message == cameWithResource && held:
 		status.Phase, status.Message = redkitev1.LoadRunning, ""
+	case status.Phase == redkitev1.LoadPending && spec.From.Time != nil && time.Until(spec.From.Time.Time) > clockSkew:
+		// Or it would wait, and replace the data when the archive gets there.
+		skip(status, fmt.Sprintf("Its time, %s, is yet to come: check the time zone, and ask again with another id", spec.From.Time.UTC().Format(time.RFC3339)))
 	}
 	if status.Over() {
 		return nil
 	}
 	return &load{id: id, status: status, restore: &spec.From}
+}
+
+// newRestore makes a request the one that the status is about.
+func (p *pass) newRestore(id string) *redkitev1.LoadStatus {
+	last, status := p.Status.Restore, &redkitev1.LoadStatus{ID: id, Phase: redkitev1.LoadPending}
+	forgotten := func(m *member) bool {
+		known := p.statusOf(m.load.ID)
+		return m.held() && (known == nil || known.Over() && !p.mayServe(known, m))
+	}
+	switch {
+	// A resource that is made anew has what was last asked of its predecessor, whatever was edited while it slept.
+	case p.cluster.Generation == 1 || p.cluster.Status.Durability == "":
+		skip(status, cameWithResource)
+	case last.Replacing() || p.Status.Bootstrap.Replacing() || p.some(forgotten):
+		status.Phase = redkitev1.LoadRunning // the data is half replaced, so there is no way back
+	}
+	if last != nil && last.Over() {
+		earlier := append(p.Status.EarlierRestores, last.ID)
+		p.Status.EarlierRestores = earlier[max(0, len(earlier)-rememberedRestores):]
+	}
+	p.Status.Restore = status
+	return status
 }
 
 func (p *pass) chooseBootstrap(restore *load) *load {
@@ -113,11 +144,7 @@ func (p *pass) chooseBootstrap(restore *load) *load {
 	if status == nil || status.Over() {
 		return nil
 	}
-	// Only a member with no key is ever held for a bootstrap that has not begun.
-	begun := p.some(func(m *member) bool {
-		return m.heldFor(bootstrapID) && m.Process.Data.Keys > 0 && m.Process.Data.Role != admin.Replica
-	})
-	if begun && status.Phase == redkitev1.LoadPending {
+	if p.some(bootstrapping) && status.Phase == redkitev1.LoadPending {
 		status.Phase = redkitev1.LoadRunning
 	}
 	pending := status.Phase == redkitev1.LoadPending
@@ -127,7 +154,7 @@ func (p *pass) chooseBootstrap(restore *load) *load {
 	case restore != nil:
 		skip(status, "A restore in place took its place")
 	case pending && spec == nil:
-		skip(status, "It was withdrawn before anything was loaded")
+		skip(status, neverBegun)
 	case pending && p.some(func(m *member) bool { return !m.heldFor(bootstrapID) && (hasData(m) || m.load.ID != "") }):
 		skip(status, "A volume already holds data")
 	case spec != nil:
@@ -136,11 +163,18 @@ func (p *pass) chooseBootstrap(restore *load) *load {
 	return nil
 }
 
+// bootstrapping goes by this: only a member with no key is ever held for a bootstrap that has not begun.
+func bootstrapping(m *member) bool {
+	return m.heldFor(bootstrapID) && m.Process.Data.Keys > 0 && m.Process.Data.Role != admin.Replica
+}
+
+func (m *member) held() bool { return m.load.ID != "" && m.heldFor(m.load.ID) }
+
 func hasData(m *member) bool { return m.Process.Data.Keys > 0 || m.Process.Data.Damaged }
 
 func (p *pass) confirmed() bool {
 	value := p.cluster.Annotations[redkitev1.ConfirmAnnotation]
-	return slices.Contains(strings.Fields(strings.ReplaceAll(value, ",", " ")), redkitev1.ConfirmCutOver)
+	return value != p.Status.SpentConfirmation && slices.Contains(strings.Fields(strings.ReplaceAll(value, ",", " ")), redkitev1.ConfirmCutOver)
 }
 
 // statusOf returns nil for a load that the status does not know.
@@ -155,18 +189,19 @@ func (p *pass) statusOf(id string) *redkitev1.LoadStatus {
 
 // tidy releases the members that are held for a load that is over, and reports one that never will be.
 func (p *pass) tidy(ctx context.Context) *plan.Verdict {
-	held := p.those(func(m *member) bool { return m.heldFor(m.load.ID) && m.load.ID != "" })
+	held := p.those((*member).held)
 	for _, m := range held {
 		status := p.statusOf(m.load.ID)
 		switch {
-		case status != nil && status.Over() && p.mayServe(status), p.some(func(other *member) bool { return other.released(m.load.ID) }):
+		case status != nil && status.Over() && p.mayServe(status, m), p.some(func(other *member) bool { return other.released(m.load.ID) }):
 		case p.confirmed():
 			if status != nil {
 				skip(status, "It was abandoned, and the cluster serves what it left")
 			}
 		default:
 			return plan.Stalled(redkitev1.ReasonLoadAbandoned, "Pod %s has part of a load (%s) that the spec no longer asks for. Put that back, "+
-				"or ask for a restore, or serve the data as it is with the annotation %s=%s", m.Pod, m.load.ID, redkitev1.ConfirmAnnotation, redkitev1.ConfirmCutOver)
+				"or ask for a restore, or serve the data as it is with the annotation %s=%s (add \",again\" if it has that value already)",
+				m.Pod, m.load.ID, redkitev1.ConfirmAnnotation, redkitev1.ConfirmCutOver)
 		}
 	}
 	if len(held) == 0 && p.sound {
@@ -182,8 +217,12 @@ func (p *pass) tidy(ctx context.Context) *plan.Verdict {
 	return nil
 }
 
-// mayServe is false for a bootstrap that gave way to a restore which was then withdrawn.
-func (p *pass) mayServe(status *redkitev1.LoadStatus) bool {
+// mayServe is false for a member that has half of a load, though that is over.
+func (p *pass) mayServe(status *redkitev1.LoadStatus, m *member) bool {
+	if status.Message == cameWithResource || status.Message == neverBegun && bootstrapping(m) {
+		return false
+	}
+	// A bootstrap may have given way to a restore which was then withdrawn.
 	return status != p.Status.Bootstrap || status.Phase == redkitev1.LoadCompleted || p.Status.Restore == nil || p.Status.Restore.Phase == redkitev1.LoadCompleted
 }
 

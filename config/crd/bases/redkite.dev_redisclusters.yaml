@@ -6852,7 +6852,8 @@ spec:
                     format: int64
                     type: integer
                   message:
-                    description: Message says why it was skipped.
+                    description: Message says why it was skipped, or why a later request
+                      is ignored.
                     type: string
                   phase:
                     description: Phase is Pending, Loading, Following, Copied, Completed
@@ -6951,6 +6952,13 @@ spec:
                 - Strict
                 - Async
                 type: string
+              earlierRestores:
+                description: EarlierRestores are the ids of the last ones before it,
+                  which are not carried out again.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               formerKeyspaceEvents:
                 description: FormerKeyspaceEvents is the value before that, for as
                   long as a member may still have it.
@@ -7057,7 +7065,8 @@ spec:
                     format: int64
                     type: integer
                   message:
-                    description: Message says why it was skipped.
+                    description: Message says why it was skipped, or why a later request
+                      is ignored.
                     type: string
                   phase:
                     description: Phase is Pending, Loading, Following, Copied, Completed
