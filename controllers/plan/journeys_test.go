@@ -31,7 +31,7 @@ func (w *world) editAtRandom() {
 	w.edit(spec, fmt.Sprint(mode, ",", w.version))
 }
 
-// Whatever is edited, interrupted or killed, and whenever, no key is lost or comes back, and the spec is reached.
+// Whatever is edited, interrupted, unheard or killed, and whenever, no key is lost or comes back, and the spec is reached.
 func TestJourneys(t *testing.T) {
 	for seed := range uint64(*seeds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
@@ -39,18 +39,22 @@ func TestJourneys(t *testing.T) {
 			w := newWorld(t, seed, "")
 			w.flaky = true
 			for range 3 {
+				w.muteAtRandom()
 				for w.editAtRandom(); !w.chance(30); w.step() {
 					switch pods := slices.Sorted(maps.Keys(w.processes)); {
 					case w.chance(15):
 						w.editAtRandom()
 					case w.chance(40):
 						w.reapply(w.cluster.Namespace)
+					case w.chance(40):
+						w.scaleToNothing(func() bool { return w.chance(2) })
 					case w.chance(10) && len(pods) > 0:
 						pod := pods[w.random.IntN(len(pods))]
 						w.note("KILL %s", pod)
 						w.kill(pod)
 					}
 				}
+				w.distort = nil
 				w.settle()
 				switch spec := &w.cluster.Spec; w.random.IntN(4) {
 				case 0:

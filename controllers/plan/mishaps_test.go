@@ -28,6 +28,30 @@ func (w *world) mute(matches func(*corev1.Pod) bool) {
 	}
 }
 
+// muteAtRandom has each server go unheard for a few plans now and then.
+func (w *world) muteAtRandom() {
+	muted := map[string]bool{}
+	w.mute(func(pod *corev1.Pod) bool {
+		if w.chance(map[bool]int{true: 3, false: 15}[muted[pod.Name]]) {
+			muted[pod.Name] = !muted[pod.Name]
+			w.note("MUTE %s %v", pod.Name, muted[pod.Name])
+		}
+		return muted[pod.Name]
+	})
+}
+
+// scaleToNothing does to the chosen StatefulSets what a tool that stops a namespace for the night would.
+func (w *world) scaleToNothing(chosen func() bool) {
+	for _, set := range All[*appsv1.StatefulSet](w.objects) {
+		if chosen() {
+			w.note("SCALE %s to 0", set.Name)
+			set.Spec.Replicas = new(int32(0))
+			w.store(set)
+			set.Generation, set.Status.ObservedGeneration = int64(w.version), int64(w.version)
+		}
+	}
+}
+
 func called(pods ...string) func(*corev1.Pod) bool {
 	return func(pod *corev1.Pod) bool { return slices.Contains(pods, strings.TrimPrefix(pod.Name, "shop-")) }
 }
@@ -45,11 +69,7 @@ func TestStatefulSetsScaledToNothingLeaveTheShapeOnDisk(t *testing.T) {
 	w := settled(t, "mode: cluster, shards: 2")
 	w.edit("", "")
 	w.until(redkitev1.ReasonNeedsConfirmation)
-	for _, set := range All[*appsv1.StatefulSet](w.objects) {
-		set.Spec.Replicas = new(int32(0))
-		set.Generation++
-		set.Status.ObservedGeneration++
-	}
+	w.scaleToNothing(func() bool { return true })
 	for pod := range w.processes {
 		w.kill(pod)
 	}
