@@ -155,8 +155,8 @@ func TestFile(t *testing.T) {
 		t.Errorf("loaded %q", r.List())
 	}
 	before := r.List()
-	err := load("user c on\nusr x\nuser d +nosuch\nuser e secret\nuser c")
-	for _, want := range []string{":2 should start with user", ":3: Error in applying operation '+nosuch'", ":4: Syntax error", ":5: Duplicate user 'c'"} {
+	err := load("user c on\nusr x\nuser d +nosuch\nuser e secret\nuser c\nuser f +get\u00a0>secret")
+	for _, want := range []string{":2 should start with user", ":3: Error in applying operation '+nosuch'", ":4: Syntax error", ":5: Duplicate user 'c'", ":6: Error in applying operation '+get"} {
 		if err == nil || !strings.Contains(err.Error(), path+want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%v lacks %q", err, want)
 		}

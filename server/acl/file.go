@@ -59,7 +59,7 @@ func (r *Registry) define(defined map[string]*rules, name string, list []string)
 	case fault == nil:
 		return nil
 	case errors.Is(fault.Err, errUnknownCommand) && fault.Rule[0] != '(':
-		return refusal(fmt.Sprintf("Error in applying operation '%s': %v", fault.Rule, fault.Err))
+		return refusal(fmt.Sprintf("Error in applying operation '%s': %v", words.Name(fault.Rule), fault.Err))
 	}
 	return fault.Err
 }

@@ -88,7 +88,9 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 func TestErrorsNameTheLineAndNoValue(t *testing.T) {
 	for line, want := range map[string]string{
 		"maxmemroy secret":                 ":2: maxmemroy: unknown directive",
-		"requirepass=secret":               ":2: requirepass: unknown directive",
+		"requirepass=secret":               ":2: requirepass=: unknown directive",
+		"requirepass:secret":               ":2: requirepass:: unknown directive",
+		"requirepass\u00a0secret":          `:2: "requirepass\xc2\xa0": unknown directive`,
 		"requirepass secret word":          ":2: requirepass: wrong number of arguments",
 		`requirepass "secret`:              ":2: unbalanced quotes",
 		"port 70000":                       ":2: port: argument must be between 0 and 65535 inclusive",

@@ -156,9 +156,7 @@ func (l *loader) readOptions(args []string) error {
 func (l *loader) apply(where string, line []string) error {
 	name := strings.ToLower(line[0])
 	if err := l.applyDirective(name, Directive{Args: line[1:], Where: where}); err != nil {
-		// What follows an equals sign is a value that was meant for the next word.
-		name, _, _ = strings.Cut(name, "=")
-		return fmt.Errorf("%s: %s: %w", where, words.Quote(name), err)
+		return fmt.Errorf("%s: %s: %w", where, words.Quote(words.Name(name)), err)
 	}
 	return nil
 }

@@ -151,7 +151,7 @@ func parseConf(settings *config.Settings) (*conf, error) {
 		for _, line := range settings.SentinelLines {
 			if name := strings.ToLower(line.Args[0]); stage(name) == now {
 				if err := c.apply(settings, name, line.Args[1:]); err != nil {
-					return nil, fmt.Errorf("%s: sentinel %s: %s", line.Where, words.Quote(name), strings.TrimPrefix(err.Error(), "ERR "))
+					return nil, fmt.Errorf("%s: sentinel %s: %s", line.Where, words.Quote(words.Name(name)), strings.TrimPrefix(err.Error(), "ERR "))
 				}
 			}
 		}

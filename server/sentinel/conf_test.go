@@ -41,6 +41,7 @@ func TestBadLinesNameTheirCause(t *testing.T) {
 		"notification-script m /no/such": "must exist and be executable",
 		"resolve-hostnames maybe":        "yes or no",
 		"myid short":                     "40 letters",
+		"auth-pass\u00a0m\u00a0secret":   "unknown directive",
 		"something m":                    "unknown directive",
 	} {
 		if _, err := parse(monitorLine, line); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {

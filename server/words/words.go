@@ -9,6 +9,8 @@ import (
 	"encoding/hex"
 	"errors"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // ErrUnbalancedQuotes means that a quote was left open, or closed in the middle of a word.
@@ -128,4 +130,17 @@ func AppendQuoted(dst, word []byte) []byte {
 		}
 	}
 	return append(dst, '"')
+}
+
+// Name returns as much of a directive's or a command's name as an error may repeat. What follows a sign that no
+// name has, such as = or a no-break space, was meant for the next word and may be a password; the sign stays, as the cause.
+func Name(word string) string {
+	end := strings.IndexFunc(word, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.+@|", r)
+	})
+	if end < 0 {
+		return word
+	}
+	_, size := utf8.DecodeRuneInString(word[end:])
+	return word[:end+size]
 }
