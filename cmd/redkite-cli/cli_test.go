@@ -156,7 +156,9 @@ func TestSubscribePrintsMessages(t *testing.T) {
 	server := servers.Start(t, servers.Redis)
 	reader, writer := io.Pipe()
 	status := make(chan int)
-	go func() { status <- run(shell.Console{Out: writer, Err: io.Discard}, at(server, "--csv", "SUBSCRIBE", "c")) }()
+	go func() {
+		status <- run(shell.Console{Out: writer, Err: io.Discard}, at(server, "--csv", "SUBSCRIBE", "c"))
+	}()
 	lines := bufio.NewScanner(reader)
 	lines.Scan()
 	server.Connect(t).Must("PUBLISH", "c", "hello")

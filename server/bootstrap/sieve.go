@@ -28,7 +28,8 @@ func (c *cutter) cut(data []byte, visit func(args [][]byte, raw []byte) error) (
 		c.pending = append(c.pending, data...)
 		data = c.pending
 	}
-	for size := 0; err == nil; consumed += size {
+	var size int
+	for ; err == nil; consumed += size {
 		if c.args, size, err = c.parser.Next(data[consumed:], c.args[:0]); size == 0 {
 			break
 		} else if len(c.args) > 0 {

@@ -118,7 +118,7 @@ func (b *batch) parse(input []byte) error {
 	table := &s.engine.Table.renamed
 	parser := s.parser
 	parser.MaxBulk, parser.Stranger = s.engine.Config.Current().ProtoMaxBulkLen, s.NeedsAuth()
-	if s.Role == Primary {
+	if parser.Bounded = s.Role != Primary; !parser.Bounded {
 		table, parser.MaxBulk = &s.engine.Table.byName, math.MaxInt64
 	}
 	b.requests, b.args, b.keys, b.members = b.requests[:0], b.args[:0], b.keys[:0], b.members[:0]

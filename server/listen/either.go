@@ -46,7 +46,7 @@ func peek(conn *socket.Socket, patience time.Duration) (first byte, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if err := conn.Conn.SetReadDeadline(time.Now().Add(patience)); err != nil {
+	if err := conn.SetReadDeadline(time.Now().Add(patience)); err != nil {
 		return 0, err
 	}
 	var buffer [1]byte
@@ -58,5 +58,5 @@ func peek(conn *socket.Socket, patience time.Duration) (first byte, err error) {
 		}
 		return !errors.Is(peekErr, syscall.EAGAIN)
 	})
-	return buffer[0], cmp.Or(conn.Conn.SetReadDeadline(time.Time{}), err, peekErr)
+	return buffer[0], cmp.Or(conn.SetReadDeadline(time.Time{}), err, peekErr)
 }

@@ -35,6 +35,8 @@ type Parser struct {
 	MaxBulk int64
 	// Stranger applies the tight limits for a client that has not authenticated.
 	Stranger bool
+	// Bounded refuses a request with more arguments than there is memory for. What has run once, as in a log, is not.
+	Bounded bool
 
 	checked int // bytes of the incomplete request that hold whole arguments
 	missing int // arguments after those
@@ -78,7 +80,7 @@ func (p *Parser) Next(input []byte, args [][]byte) (_ [][]byte, consumed int, er
 		}
 		p.checked = end
 	}
-	if count > maxUnaskedArgs && !budget.Fits(count*argCost) {
+	if p.Bounded && count > maxUnaskedArgs && !budget.Fits(count*argCost) {
 		return args, 0, ErrNoRoom
 	}
 	args = slices.Grow(args, int(max(count, 0)))

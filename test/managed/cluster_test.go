@@ -91,7 +91,7 @@ func TestAMoveThatBeginsDuringALongScriptSilencesNoMember(t *testing.T) {
 		settings.DownAfter += time.Second
 		Order(g, admin.Configure, admin.ConfigureOrder{Shard: 1, Settings: settings})
 		for _, p := range []*Pod{source, replica} {
-			servers.Eventually(t, p.Name+" follows the record", func() bool { return p.Describe().Data.Shard.Settings.DownAfter == settings.DownAfter })
+			servers.Eventually(t, p.Name+" follows the record", func() bool { return p.Describe().Data.Shard.DownAfter == settings.DownAfter })
 		}
 	}
 	for _, killer := range killers {

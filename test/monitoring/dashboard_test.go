@@ -89,8 +89,10 @@ func TestEveryQueryFindsData(t *testing.T) {
 	}
 
 	var dashboard struct {
-		Templating struct{ List []struct{ Name, Type, Query string } }
-		Panels     []struct {
+		Templating struct {
+			List []struct{ Name, Type, Query string }
+		}
+		Panels []struct {
 			Title   string
 			Targets []struct{ Expr, LegendFormat string }
 		}

@@ -171,3 +171,12 @@ func TestClientsCannotTakeTheLastFileDescriptors(t *testing.T) {
 	c.AwaitInfo("aof_rewrite_in_progress", "0")
 	c.AwaitInfo("aof_last_bgrewrite_status", "ok")
 }
+
+func TestALogLoadsThoughAClientCouldNotSendItsCommandsNow(t *testing.T) {
+	t.Parallel()
+	server := servers.Start(t, servers.Shipped)
+	server.Connect(t).Expect(":1", append([]string{"SADD", "s"}, slices.Repeat([]string{"m"}, 1_000_000)...)...)
+	server.Args = append(server.Args, "--memory-limit", strconv.Itoa(memoryLimit))
+	check(t, server.Restart())
+	server.Connect(t).Expect(":1", "SCARD", "s")
+}
