@@ -29,6 +29,9 @@ func (t *target) importAll(ctx context.Context) error {
 	}
 	for {
 		l, err := src.discover(ctx)
+		if err == nil && !l.elected {
+			err = src.checkSole(ctx, l.primaries[0].address)
+		}
 		if err == nil {
 			// A key that migrates is written on one primary and deleted on another, and their streams have no
 			// order between them. So other slots call for another copy.

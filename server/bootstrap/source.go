@@ -121,6 +121,30 @@ func (s *source) discover(ctx context.Context) (layout, error) {
 	return layout{}, failure
 }
 
+// checkSole refuses addresses of servers that have nothing to do with each other, of which only one would be copied.
+func (s *source) checkSole(ctx context.Context, chosen string) error {
+	streamOf := func(address string) string {
+		conn, err := s.dial(ctx, address)
+		if err != nil {
+			return "" // it may be a member that is down
+		}
+		defer conn.Close()
+		if info, err := conn.Info("replication"); err == nil && info["role"] == "master" {
+			return info["master_replid"]
+		}
+		return ""
+	}
+	for _, other := range s.seeds {
+		if other == chosen {
+			continue
+		}
+		if stream := streamOf(other); stream != "" && stream != streamOf(chosen) {
+			return fmt.Errorf("%s and %s are both primaries, and not of a cluster: an import has one source", chosen, other)
+		}
+	}
+	return nil
+}
+
 func (s *source) ask(ctx context.Context, seed string) (layout, error) {
 	if s.MasterName != "" {
 		return s.askSentinel(ctx, seed)

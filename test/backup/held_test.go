@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"net"
 	"strings"
 	"testing"
 	"time"
@@ -93,4 +94,21 @@ func TestRetentionByAgeKeepsTheArchiveFromBeforeTheFirstBackup(t *testing.T) {
 	call(t, server, admin.PruneBackups, admin.PruneOrder{Bucket: place, Schedule: "hourly", Keep: 1, OthersMaxAge: time.Hour})
 	in, _ := standalone(t)
 	d.check(in, place)
+}
+
+func TestAnImportDoesNotPickOneOfSeveralServers(t *testing.T) {
+	t.Parallel()
+	first, second := startSource(t, servers.Redis), startSource(t, servers.Redis)
+	first.Connect(t).Must("SET", "k", "v")
+	in, _ := standalone(t)
+	order := in.startImport(admin.ImportSource{Addresses: []string{first.Addr, second.Addr}})
+	state := in.load(order, func(s admin.LoadState) bool { return s.Failure != "" || s.Stage == admin.Following })[0]
+	if !strings.Contains(state.Failure, "both primaries") {
+		t.Fatalf("got %+v", state)
+	}
+	host, port, err := net.SplitHostPort(first.Addr)
+	must(t, err)
+	second.Connect(t).Must("REPLICAOF", host, port)
+	in.cutOver(order)
+	in.contents().shouldBe(t, read(t, first.Connect(t)))
 }
