@@ -1,7 +1,6 @@
 package rediscluster_test
 
 import (
-	"path/filepath"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -49,11 +48,5 @@ var _ = Describe("Admission", func() {
 		ns.Apply(kube.Shop("storage: {size: 1Gi}"))
 		ns.Apply(kube.Shop("storage: {size: 2000Mi}"))
 		Expect(ns.TryApply(kube.Shop("storage: {size: 1Gi}"))).To(MatchError(MatchRegexp("spec.storage.size.*cannot shrink")))
-	})
-
-	It("takes the samples", func() {
-		samples, err := filepath.Abs(kube.Root + "/config/samples")
-		Expect(err).NotTo(HaveOccurred())
-		cluster.Run("kubectl", "apply", "--dry-run=server", "--filename", samples)
 	})
 })

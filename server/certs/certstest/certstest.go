@@ -26,8 +26,10 @@ type Pair struct {
 // NewAuthority returns a self-signed certificate that can issue others.
 func NewAuthority(t testing.TB) *Pair { return issue(t, "authority", nil) }
 
-// Issue returns a certificate, for servers and clients alike, signed by p.
-func (p *Pair) Issue(t testing.TB, commonName string) *Pair { return issue(t, commonName, p) }
+// Issue returns a certificate, for servers and clients alike, signed by p. It also names any addresses given.
+func (p *Pair) Issue(t testing.TB, commonName string, addresses ...net.IP) *Pair {
+	return issue(t, commonName, p, addresses...)
+}
 
 // ClientConfig trusts p, and shows the given certificates.
 func (p *Pair) ClientConfig(certificates ...tls.Certificate) *tls.Config {
@@ -36,7 +38,7 @@ func (p *Pair) ClientConfig(certificates ...tls.Certificate) *tls.Config {
 	return &tls.Config{RootCAs: roots, Certificates: certificates}
 }
 
-func issue(t testing.TB, commonName string, issuer *Pair) *Pair {
+func issue(t testing.TB, commonName string, issuer *Pair, addresses ...net.IP) *Pair {
 	t.Helper()
 	must := func(errs ...error) {
 		if err := errors.Join(errs...); err != nil {
@@ -46,7 +48,7 @@ func issue(t testing.TB, commonName string, issuer *Pair) *Pair {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	must(err)
 	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: commonName}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		Subject: pkix.Name{CommonName: commonName}, IPAddresses: append([]net.IP{net.IPv4(127, 0, 0, 1)}, addresses...),
 		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
 		BasicConstraintsValid: true, IsCA: issuer == nil,
 	}
