@@ -43,7 +43,7 @@ local-images:
 	@echo Building the images
 	@$(MAKE) -s image REGISTRY=localhost ARCHES=$(HOST_ARCH) IMAGES="redkite-operator redkite-server redkite-client"
 
-generate: ## Write the deep-copy methods, CRDs and RBAC rules from the Go source.
+generate: ## Write the deep-copy methods, CRDs, RBAC rules and docs/api.md from the Go source.
 	$(STATIC) hack/generate.sh
 
 check-generated:
