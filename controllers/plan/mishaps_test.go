@@ -9,6 +9,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	redkitev1 "redkite.dev/redkite/api/v1"
 	"redkite.dev/redkite/controllers/objects"
@@ -201,4 +202,17 @@ func TestAServerThatWasNeverReachedIsNotTakenForEmpty(t *testing.T) {
 	expect(w, "the first serves", objects.Serving(w.pod("shop-shard-0-0")), true)
 	w.distort = nil
 	w.until(redkitev1.ReasonNeedsConfirmation)
+}
+
+func TestAFollowerThatIsTooOldForItsModeWantsItsTurn(t *testing.T) {
+	w := settled(t, "updatePolicy: FollowOperator")
+	w.distort = func(seen Observation) {
+		server := seen.Servers["shop-shard-0-0"]
+		server.Unmanaged = errors.New("too old")
+		seen.Servers["shop-shard-0-0"] = server
+	}
+	w.edit("mode: sentinel, updatePolicy: FollowOperator", "")
+	w.until(redkitev1.ReasonImageUnusable)
+	w.cluster.Status.Conditions = []metav1.Condition{{Type: redkitev1.ConditionReady, Reason: string(w.last.Verdict.Reason)}}
+	expect(w, "it wants its turn", WantsTurn(w.cluster, objects.Platform{ServerImage: "server:2"}), true)
 }

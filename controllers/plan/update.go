@@ -15,11 +15,11 @@ func follows(cluster *redkitev1.RedisCluster) bool {
 }
 
 // WantsTurn reports whether a cluster would begin its move to the operator's image now. One that is not serving
-// could not show whether the image is good.
+// could not show whether the image is good. One whose image is too old for its spec serves, and waits for this move.
 func WantsTurn(cluster *redkitev1.RedisCluster, platform objects.Platform) bool {
 	ready := meta.FindStatusCondition(cluster.Status.Conditions, redkitev1.ConditionReady)
 	return follows(cluster) && cluster.Status.Image != platform.ServerImage && !cluster.Spec.Suspend && !cluster.Spec.Sleep &&
-		ready != nil && ready.Reason == string(redkitev1.ReasonServing) && (cluster.Status.Update == nil || cluster.Status.Update.Started == nil)
+		ready != nil && (ready.Reason == string(redkitev1.ReasonServing) || ready.Reason == string(redkitev1.ReasonImageUnusable)) && (cluster.Status.Update == nil || cluster.Status.Update.Started == nil)
 }
 
 // takeTurn reports whether the cluster is to run the operator's image. One that has begun keeps its turn when that
