@@ -101,7 +101,10 @@ func TestOnlyEvidenceIsARefusal(t *testing.T) {
 		a := n.start(t, 1, "a", "secret")
 		wrongSecret, wrongID := n.start(t, 2, "another secret", "other"), n.start(t, 3, "another id", "secret")
 		n.listen("no group", NewPort(nil, nil))
-		n.servers.Store("hangs up", func(conn net.Conn) { _, _ = bufio.NewReader(conn).ReadString('\n') })
+		n.servers.Store("hangs up", func(conn net.Conn) {
+			_, _ = bufio.NewReader(conn).ReadString('\n')
+			time.Sleep(time.Millisecond) // until the dialler reads: a closed pipe, unlike a socket, also refuses deadlines
+		})
 		n.servers.Store("frozen", func(net.Conn) { time.Sleep(patience + time.Second) })
 		for address, want := range map[string]bool{"closed": true, "hangs up": true, "no group": true, "another secret": true, "another id": true, "frozen": false} {
 			a.sendTo(t, 2, address)
