@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/recorder"
 
@@ -60,6 +61,7 @@ type reconciler struct {
 
 // Reconcile takes a cluster one plan nearer to its spec.
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	began := time.Now()
 	cluster, unreadable, err := r.read(ctx, request.NamespacedName)
 	if apierrors.IsNotFound(err) || err == nil && cluster.DeletionTimestamp != nil {
 		r.secrets.record(request.NamespacedName, nil)
@@ -91,10 +93,14 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	} else if err != nil {
 		return reconcile.Result{}, err
 	}
+	again := reconcile.Result{RequeueAfter: recheck[outcome.Verdict.Condition], Priority: new(0)}
 	if outcome.Verdict.Condition == redkitev1.ConditionReconciling && slices.ContainsFunc(outcome.Errands, func(errand plan.Errand) bool { return !errand[0].Routine }) {
-		return reconcile.Result{RequeueAfter: followUp}, nil
+		again.RequeueAfter = followUp
+	} else if time.Since(began) >= answerTimeout {
+		// Waiting for silent servers holds a worker, so such a cluster queues behind all others until it has news.
+		again.Priority = new(handler.LowPriority)
 	}
-	return reconcile.Result{RequeueAfter: recheck[outcome.Verdict.Condition]}, nil
+	return again, nil
 }
 
 func (r *reconciler) advance(ctx context.Context, cluster *redkitev1.RedisCluster, outcome *plan.Plan) error {
