@@ -137,7 +137,7 @@ func (v *Voter) stepRaft(from ID, m *raftpb.Message) {
 // backoff gives an election longer for each term that has passed with nothing committed. Where a vote takes
 // longer than the usual timeout to be saved and to arrive, no one would otherwise ever win.
 func (v *Voter) backoff() time.Duration {
-	fruitless := int64(v.raft.BasicStatus().GetTerm()-v.term) - 2
+	fruitless := int64(v.raft.BasicStatus().GetTerm()-v.term) - 4 // the first few may be split votes, which are best repeated at once
 	return time.Duration(min(max(fruitless, 0), maxBackoff)) * beatEvery
 }
 
