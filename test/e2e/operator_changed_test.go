@@ -22,7 +22,7 @@ var _ = Describe("When the operator", Label("long", "local"), func() {
 		const next = "localhost/redkite-server:next"
 		retag(image, next)
 		upgrade("serverImage=" + next)
-		DeferCleanup(upgrade, "serverImage=")
+		DeferCleanup(upgrade, "serverImage="+image)
 
 		s.change("config: {timeout: 1000}")
 		Expect(s.process()).To(Equal(process))
