@@ -4,7 +4,10 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"io"
 	"time"
+
+	"github.com/minio/minio-go/v7"
 
 	"redkite.dev/redkite/server/admin"
 	"redkite.dev/redkite/server/topology"
@@ -38,6 +41,11 @@ func backUpAndRestore(s *subject) (samples []sample, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, target.close()) }()
+	// For its first seconds SeaweedFS takes only objects that are too small to need a volume.
+	const needsVolume = 8 << 20
+	if _, err := storage.Client.PutObject(context.Background(), s3.BucketName, "warm", io.LimitReader(rand.Reader, needsVolume), needsVolume, minio.PutObjectOptions{}); err != nil {
+		return nil, err
+	}
 	place := storage.Bucket(rand.Text())
 	for _, step := range []struct {
 		local  func(*subject) (time.Duration, error)

@@ -37,7 +37,7 @@ func (s settings) reshardSuite() suite {
 			}
 			return c.migrate()
 		}).without(servers.Valkey),
-		small.row("Reshard, 16-byte values, all by redis-cli's rebalance", baseline, (*shards).rebalance).runs(1),
+		small.row("Reshard, 16-byte values, all by redis-cli's rebalance", baseline, (*shards).rebalance).runs(1).without(servers.Redis).without(servers.Valkey),
 		large.row("Reshard, 16 KB values", times(1), (*shards).migrate),
 		safeRow, hugeRow,
 	}}
