@@ -20,7 +20,9 @@ func TestReadGivesTheSameHoweverTheFilesWereSaved(t *testing.T) {
 		"no last line end":        strings.TrimSpace,
 		"files with BOMs, joined": func(text string) string { return strings.ReplaceAll(text, "-----BEGIN", "\uFEFF-----BEGIN") },
 		"a comment in Latin-1":    func(text string) string { return "Bag Attributes\n    friendlyName: Soci\xe9t\xe9\n" + text },
-		"with the key":            func(text string) string { return strings.TrimSuffix(text, string(data[PrivateKey])) + string(data[PrivateKey]) },
+		"with the key": func(text string) string {
+			return strings.TrimSuffix(text, string(data[PrivateKey])) + string(data[PrivateKey])
+		},
 	} {
 		for _, key := range []string{ChainKey, PrivateKey, AuthoritiesKey} {
 			saved := maps.Clone(data)

@@ -97,14 +97,6 @@ func (s shop) serviceClient() route {
 	return plainClient
 }
 
-// followingClient finds the primaries with no help from Kubernetes.
-func (s shop) followingClient() route {
-	if s.mode() == v1.ModeCluster {
-		return clusterClient
-	}
-	return s.sentinelClient()
-}
-
 func (r route) with(args ...string) []string { return slices.Concat(r.flags, args) }
 
 func addressOf(pod *corev1.Pod) string {
