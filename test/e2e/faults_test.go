@@ -6,7 +6,9 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 
@@ -22,10 +24,11 @@ import (
 	"redkite.dev/redkite/test/kube"
 )
 
-// onLocalCluster runs hack/cluster/cluster.sh on the suite's own cluster.
+// onLocalCluster runs hack/cluster/cluster.sh on the suite's own cluster, whose kubeconfig is in a directory of its name.
 func onLocalCluster(args ...string) string {
 	GinkgoHelper()
-	output, err := exec.Command(kube.Root+"/hack/cluster/cluster.sh", append([]string{"e2e"}, args...)...).CombinedOutput()
+	name := filepath.Base(filepath.Dir(os.Getenv("E2E_KUBECONFIG")))
+	output, err := exec.Command(kube.Root+"/hack/cluster/cluster.sh", append([]string{name}, args...)...).CombinedOutput()
 	Expect(err).NotTo(HaveOccurred(), "%s", output)
 	return string(output)
 }
