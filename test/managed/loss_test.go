@@ -14,8 +14,14 @@ import (
 	"redkite.dev/redkite/test/servers"
 )
 
-func (g *Group) killAll() {
-	for _, p := range g.Pods() {
+func (g *Group) killAll() { g.killTogether(g.Pods()...) }
+
+// killTogether freezes all first, so that none outlives another for long enough to drop it from the in-sync set.
+func (g *Group) killTogether(pods ...*Pod) {
+	for _, p := range pods {
+		_ = p.Signal(syscall.SIGSTOP) // It fails only if the process has ended.
+	}
+	for _, p := range pods {
 		p.Kill()
 	}
 }
@@ -260,8 +266,7 @@ func TestADamagedMembershipIsSetAsideOnlyIfThereIsAnotherCopy(t *testing.T) {
 	g := Start(t, Options{Replicas: 1})
 	damaged, whole := g.Primary(0), g.Replica(0)
 	damaged.Client().Must("SET", "k", "precious")
-	whole.Kill()
-	damaged.Kill()
+	g.killTogether(damaged, whole)
 	g.Await("both are found down", func(shown admin.Topology) bool {
 		return shown.Shards[0].Members[0].Down && shown.Shards[0].Members[1].Down
 	})
