@@ -188,6 +188,7 @@ func TestRetentionKeepsTheLastBackupsAndTheirJournal(t *testing.T) {
 		load.run(t, server.Addr, 100)
 		source.archive(place)
 		times, states = append(times, moment(t)), append(states, source.contents())
+		load.run(t, server.Addr, 100) // or the next backup could stand in for that moment
 	}
 	source.archive(place)
 	chunks := len(objectsNamed(t, place, "journal", ".aof"))
