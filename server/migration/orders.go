@@ -91,6 +91,9 @@ func (m *Mover) start(ctx context.Context, patient bool, from, to topology.Shard
 func (m *Mover) moveSlot(ctx context.Context, from, to topology.ShardID, slot int) error {
 	t, err := m.start(ctx, true, from, to, topology.Slots{{First: slot, Last: slot}})
 	if err != nil {
+		if m.arrives(ctx, to, slot) {
+			return nil
+		}
 		return err
 	}
 	select {
@@ -102,6 +105,17 @@ func (m *Mover) moveSlot(ctx context.Context, from, to topology.ShardID, slot in
 		return fmt.Errorf("slot %d was not moved: %w", slot, failure)
 	}
 	return nil
+}
+
+// arrives reports whether a shard is soon seen to have a slot. The view lags the record that orders are
+// checked against, so one can be refused because it has just been carried out.
+func (m *Mover) arrives(ctx context.Context, to topology.ShardID, slot int) bool {
+	briefly, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	return m.order(briefly, false, func(v View) (e topology.Entry, done bool, err error) {
+		owner := v.Map.Owner(slot)
+		return e, owner != nil && owner.ID == to, nil
+	}) == nil
 }
 
 // assign gives this server's shard a slot that has no owner.
