@@ -77,16 +77,8 @@ func (p *Pod) LoseVolume() {
 
 // Do implements admin.Conn.
 func (p *Pod) Do(_ context.Context, args ...string) ([]byte, error) {
-	conn, err := client.Options{Addr: p.Addr, User: acl.OperatorName, Password: operatorPassword, Timeout: servers.Patience}.Dial()
-	if err != nil {
-		return nil, err
-	}
-	defer conn.Close()
-	reply, err := conn.Do(args...)
-	if err == nil && reply.Err() != nil {
-		err = admin.ParseError(reply.Text)
-	}
-	return []byte(reply.Text), err
+	operator := client.Options{Addr: p.Addr, User: acl.OperatorName, Password: operatorPassword, Timeout: servers.Patience}
+	return servers.Order(operator.Dial, args...)
 }
 
 // Client connects as the application.

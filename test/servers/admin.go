@@ -4,12 +4,18 @@ import (
 	"context"
 	"syscall"
 
+	"redkite.dev/redkite/client"
 	"redkite.dev/redkite/server/admin"
 )
 
 // Do makes a server that has no operator and no password an admin.Conn.
 func (p *Process) Do(_ context.Context, args ...string) ([]byte, error) {
-	conn, err := p.Dial()
+	return Order(p.Dial, args...)
+}
+
+// Order makes one call of package admin, on a connection of its own.
+func Order(dial func() (*client.Conn, error), args ...string) ([]byte, error) {
+	conn, err := dial()
 	if err != nil {
 		return nil, err
 	}
