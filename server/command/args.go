@@ -148,13 +148,17 @@ type Scan struct {
 
 // Cursor parses a cursor. The commands that scan a key do so before they look the key up.
 func (c *Call) Cursor(arg int) (uint64, error) {
+	n, plain := numeric.ParseInt(c.Args[arg])
+	if plain && n >= 0 {
+		return uint64(n), nil
+	}
 	// As in Redis, blanks and a sign may lead, unless that spells a negative integer in the usual way.
 	text := bytes.TrimLeft(c.Args[arg], " \t\n\v\f\r")
 	if len(text) > 1 && (text[0] == '+' || text[0] == '-') {
 		text = text[1:]
 	}
 	cursor, err := strconv.ParseUint(string(text), 10, 64)
-	if n, ok := numeric.ParseInt(c.Args[arg]); err != nil || ok && n < 0 {
+	if err != nil || plain {
 		return 0, resp.Error("ERR invalid cursor")
 	}
 	return cursor, nil

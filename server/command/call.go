@@ -167,8 +167,10 @@ func (c *Call) ReplyElement(e listpack.Element) {
 // If they are many, it is timed by itself.
 func (c *Call) Scanned(bytes int) { c.scanned += bytes }
 
+var redacted = []byte("(redacted)")
+
 // Redact hides an argument, after it was used, from the slow log and from MONITOR.
-func (c *Call) Redact(arg int) { c.Args[arg] = []byte("(redacted)") }
+func (c *Call) Redact(arg int) { c.Args[arg] = redacted }
 
 // Select changes the client's database.
 func (c *Call) Select(db int) {

@@ -2,9 +2,9 @@ package command
 
 import (
 	"fmt"
-	"strconv"
 	"time"
 
+	"redkite.dev/redkite/server/numeric"
 	"redkite.dev/redkite/server/pubsub"
 )
 
@@ -84,7 +84,7 @@ type fields []byte
 func (f fields) text(label, value string) fields { return append(append(f, label...), value...) }
 
 func (f fields) number(label string, value int64) fields {
-	return strconv.AppendInt(append(f, label...), value, 10)
+	return numeric.AppendInt(append(f, label...), value)
 }
 
 // identify is the part of Describe that stands still while the client is blocked in a command.

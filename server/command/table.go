@@ -111,12 +111,17 @@ func (s *Spec) Help(c *Call) error {
 }
 
 // ShortName is Name without the container's.
-func (s *Spec) ShortName() string { return s.Name[strings.IndexByte(s.Name, '|')+1:] }
+func (s *Spec) ShortName() string {
+	if s.Container == nil {
+		return s.Name
+	}
+	return s.Name[len(s.Container.Name)+1:]
+}
 
 func (s *Spec) subcommand(name []byte) *Spec {
 	for i := range s.Subcommands {
-		if Is(name, s.Subcommands[i].ShortName()) {
-			return &s.Subcommands[i]
+		if sub := &s.Subcommands[i]; Is(name, sub.ShortName()) {
+			return sub
 		}
 	}
 	return nil

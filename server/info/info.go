@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"redkite.dev/redkite/server/keyspace"
+	"redkite.dev/redkite/server/numeric"
 )
 
 // Title names a section.
@@ -37,32 +38,30 @@ var titles = []Title{
 	Server, Clients, Memory, Persistence, Stats, Replication, CPU, Hotkeys, Modules, Commandstats, Errorstats, Latencystats, Cluster, Keyspace,
 }
 
-// Field is one line of a section.
-type Field struct{ Name, Value string }
-
-// Section is a title and its fields.
-type Section struct {
-	Title  Title
-	Fields []Field
-}
+// Section takes the fields of one part of a report.
+type Section struct{ text []byte }
 
 var oneLine = strings.NewReplacer("\r", " ", "\n", " ")
 
+func (s *Section) begin(name string) []byte { return append(append(s.text, name...), ':') }
+func (s *Section) end(text []byte)          { s.text = append(text, '\r', '\n') }
+
 // Text adds a field.
-func (s *Section) Text(name, value string) {
-	s.Fields = append(s.Fields, Field{name, oneLine.Replace(value)})
-}
+func (s *Section) Text(name, value string) { s.end(append(s.begin(name), oneLine.Replace(value)...)) }
 
 // Textf adds a formatted field.
 func (s *Section) Textf(name, format string, args ...any) { s.Text(name, fmt.Sprintf(format, args...)) }
 
 // Int64 adds a number.
-func (s *Section) Int64(name string, n int64) {
-	s.Fields = append(s.Fields, Field{name, strconv.FormatInt(n, 10)})
-}
+func (s *Section) Int64(name string, n int64) { s.end(numeric.AppendInt(s.begin(name), n)) }
 
 // Int adds a number.
 func (s *Section) Int(name string, n int) { s.Int64(name, int64(n)) }
+
+// Decimal adds a number with so many places, and its unit.
+func (s *Section) Decimal(name string, f float64, places int, unit string) {
+	s.end(append(strconv.AppendFloat(s.begin(name), f, 'f', places, 64), unit...))
+}
 
 // Flag adds 1 or 0.
 func (s *Section) Flag(name string, set bool) {
@@ -80,7 +79,7 @@ func (s *Section) Size(name string, bytes int64) {
 	for ; size >= 1024 && unit < 5; unit++ {
 		size /= 1024
 	}
-	s.Textf(name+"_human", "%.*f%c", min(unit, 1)*2, size, "BKMGTP"[unit])
+	s.Decimal(name+"_human", size, min(unit, 1)*2, "BKMGTP"[unit:unit+1])
 }
 
 // Registry has the sources of each section. It is filled before the server starts.
@@ -88,7 +87,7 @@ type Registry struct {
 	sources map[Title][]func(*keyspace.Tx, *Section)
 	resets  []func()
 	shown   []Title
-	sizes   map[Title]int // how many fields each section last had
+	section Section
 }
 
 // Show replaces a data server's sections with others.
@@ -113,49 +112,40 @@ func (r *Registry) Reset(tx *keyspace.Tx) {
 	}
 }
 
-// Report returns the sections that INFO's arguments name. The Tx has to be exclusive.
-func (r *Registry) Report(tx *keyspace.Tx, names ...string) []Section {
+// Report returns the text of the sections that INFO's arguments name. The Tx has to be exclusive, and
+// the text lasts until the next call.
+func (r *Registry) Report(tx *keyspace.Tx, names ...string) []byte {
 	named := func(name string) bool {
-		return slices.ContainsFunc(names, func(given string) bool { return strings.EqualFold(given, name) })
+		return slices.ContainsFunc(names, func(given string) bool { return len(given) == len(name) && strings.EqualFold(given, name) })
 	}
-	if r.sizes == nil {
-		r.sizes = map[Title]int{}
-	}
-	var report []Section
 	shown := titles
 	if r.shown != nil {
 		shown = r.shown
 	}
+	usual, all := len(names) == 0 || named("default"), named("all") || named("everything")
+	s := &r.section
+	s.text = s.text[:0]
 	for _, title := range shown {
-		byDefault := title != Commandstats && title != Latencystats && (len(names) == 0 || named("default"))
-		if byDefault || named(string(title)) || named("all") || named("everything") {
-			report = append(report, Section{Title: title, Fields: make([]Field, 0, r.sizes[title])})
-			section := &report[len(report)-1]
-			for _, fill := range r.sources[title] {
-				fill(tx, section)
+		if all || usual && title != Commandstats && title != Latencystats || named(string(title)) {
+			if len(s.text) > 0 {
+				s.end(s.text)
 			}
-			r.sizes[title] = len(section.Fields)
+			s.end(append(append(s.text, "# "...), title...))
+			for _, fill := range r.sources[title] {
+				fill(tx, s)
+			}
 		}
 	}
-	return report
+	return s.text
 }
 
-// Format returns a report as INFO's text.
-func Format(report []Section) []byte {
-	const usualLine = 32
-	lines := 0
-	for _, section := range report {
-		lines += 1 + len(section.Fields)
-	}
-	text := make([]byte, 0, lines*usualLine)
-	for i, section := range report {
-		if i > 0 {
-			text = append(text, "\r\n"...)
-		}
-		text = append(append(append(text, "# "...), section.Title...), "\r\n"...)
-		for _, field := range section.Fields {
-			text = append(append(append(append(text, field.Name...), ':'), field.Value...), "\r\n"...)
+// Fields returns the values in a report, by name.
+func Fields(report []byte) map[string]string {
+	fields := map[string]string{}
+	for line := range strings.SplitSeq(string(report), "\r\n") {
+		if name, value, isField := strings.Cut(line, ":"); isField {
+			fields[name] = value
 		}
 	}
-	return text
+	return fields
 }

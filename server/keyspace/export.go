@@ -103,13 +103,15 @@ func (x *Export) preserve(tx *Tx, k *Key, e Entry) {
 func (x *Export) Copy(partition int, at func(point, keys int64), emit func(records []byte) error) (err error) {
 	var more bool
 	x.ks.Access().Exclusively(func(tx *Tx) {
-		keys := x.db.counts[partition].within(x.slots[partition])
+		if tx.db != x.db {
+			err = ErrFlushed
+			return
+		}
+		keys := x.db.bySlot[partition].within(x.slots[partition])
 		more = keys > 0
 		x.partition, x.cursor, x.walking = partition, 0, more
 		x.settled = map[string]struct{}{}
-		if at(x.ks.journal.End(), keys); tx.db != x.db {
-			err = ErrFlushed
-		}
+		at(x.ks.journal.End(), keys)
 	})
 	emitRun := func(_ int, records []byte) error { return emit(records) }
 	for ; more && err == nil; x.pacer.Step() {

@@ -60,19 +60,15 @@ func (e Entry) freeValue() {
 	}
 }
 
-func (db *database) keys() (n int64) {
-	shards := db.allShards()
-	for partition := range shards {
-		n += int64(shards[partition].Len())
-	}
-	return n
-}
-
 func (db *database) free() {
 	db.copiers.Wait()
 	var pacer pace.Pacer
-	for partition := range Partitions {
-		s := db.shard(partition)
+	shards := db.allShards()
+	for partition := range shards {
+		s := &shards[partition]
+		if s.Table == (table.Table{}) {
+			continue
+		}
 		for cursor, more := uint64(0), s.Len() > 0; more; more = cursor != 0 {
 			cursor = s.Sweep(cursor, false, func(slot table.Slot) {
 				entryOf(slot.Item()).freeValue()
@@ -81,8 +77,10 @@ func (db *database) free() {
 			pacer.Step()
 		}
 		s.Clear(nil)
+		db.bySlot[partition] = slotCounts{}
 	}
 	arena.Free(db.shards)
+	countsPool.Put(db.counts)
 }
 
 // Garbage is databases that were flushed. Whoever gets it calls one of its methods.
@@ -152,7 +150,11 @@ func (tx *Tx) Adopt(staged *Keyspace) Garbage {
 	garbage := tx.Flush(AllDatabases)
 	tx.replaceDatabases(func() {
 		for index := range tx.ks.dbs {
-			if old := tx.ks.dbs[index].Swap(staged.dbs[index].Swap(nil)); old != nil {
+			db := staged.dbs[index].Swap(nil)
+			if db != nil {
+				db.widen(tx.ks.Lanes()) // the number of cores may have changed between the two
+			}
+			if old := tx.ks.dbs[index].Swap(db); old != nil {
 				garbage.add(old)
 			}
 		}

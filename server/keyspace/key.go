@@ -2,6 +2,7 @@ package keyspace
 
 import (
 	"bytes"
+	"encoding/binary"
 
 	"redkite.dev/redkite/server/table"
 )
@@ -41,15 +42,27 @@ func Slot(name []byte) uint16 {
 			name = name[open+1:][:length]
 		}
 	}
-	t, crc := &crcTables, uint16(0)
-	for ; len(name) >= 8; name = name[8:] {
-		crc = t[7][name[0]^byte(crc>>8)] ^ t[6][name[1]^byte(crc)] ^ t[5][name[2]] ^ t[4][name[3]] ^
-			t[3][name[4]] ^ t[2][name[5]] ^ t[1][name[6]] ^ t[0][name[7]]
+	if len(name) < 8 {
+		var word uint64
+		for _, b := range name {
+			word = word>>8 | uint64(b)<<56
+		}
+		return crcOf(0, word) % Slots
 	}
-	for _, b := range name {
-		crc = crc<<8 ^ t[0][b^byte(crc>>8)]
+	// Zeros in front leave this CRC as it is, so the odd bytes make a first word.
+	odd := (len(name)-1)%8 + 1
+	crc := crcOf(0, binary.LittleEndian.Uint64(name)<<(uint(64-8*odd)&63))
+	for name = name[odd:]; len(name) >= 8; name = name[8:] {
+		crc = crcOf(crc, binary.LittleEndian.Uint64(name))
 	}
 	return crc % Slots
+}
+
+// crcOf extends crc over eight bytes, the first of which is the word's lowest.
+func crcOf(crc uint16, w uint64) uint16 {
+	t := &crcTables
+	return t[5][byte(w>>16)] ^ t[4][byte(w>>24)] ^ t[3][byte(w>>32)] ^ t[2][byte(w>>40)] ^ t[1][byte(w>>48)] ^ t[0][w>>56] ^
+		t[7][byte(w)^byte(crc>>8)] ^ t[6][byte(w>>8)^byte(crc)]
 }
 
 // crcTables[n][b] is the CRC-16/XMODEM of the byte b followed by n zeros.

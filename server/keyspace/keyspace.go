@@ -67,7 +67,7 @@ type database struct {
 	parity        uint32
 	snapshotIndex int // the database's number when the snapshot began
 
-	counts  *[Partitions]slotCounts
+	*counts
 	copiers sync.WaitGroup // of frozen values
 }
 
@@ -113,8 +113,11 @@ func (ks *Keyspace) Memory() int64 { return arena.Used() + ks.heapMemory.Load() 
 // AddMemory counts, or with a negative size stops counting, memory on the Go heap against maxmemory.
 func (ks *Keyspace) AddMemory(size int64) { ks.heapMemory.Add(size) }
 
-func newDatabase() *database {
-	return &database{shards: arena.New[[Partitions]shard](), counts: new([Partitions]slotCounts)}
+func (ks *Keyspace) newDatabase() *database {
+	c := countsPool.Get().(*counts)
+	c.byLane = c.byLane[:0]
+	c.widen(ks.Lanes())
+	return &database{shards: arena.New[[Partitions]shard](), counts: c}
 }
 
 // database makes a database on first use.
@@ -122,8 +125,8 @@ func (ks *Keyspace) database(index int) *database {
 	if db := ks.dbs[index].Load(); db != nil {
 		return db
 	}
-	if db := newDatabase(); !ks.dbs[index].CompareAndSwap(nil, db) {
-		arena.Free(db.shards)
+	if db := ks.newDatabase(); !ks.dbs[index].CompareAndSwap(nil, db) {
+		db.free()
 	}
 	return ks.dbs[index].Load()
 }

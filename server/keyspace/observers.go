@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"redkite.dev/redkite/server/arena"
 	"redkite.dev/redkite/server/checked"
 	"redkite.dev/redkite/server/config"
 )
@@ -48,6 +49,10 @@ type observers struct {
 	// What the waiters need, which only grows until the last has left.
 	needs            partitionSet
 	chains, onDelete bool
+
+	// Room for the usual name and watches, so that observing a key is one allocation.
+	shortName  [48]byte
+	firstWatch [1]*Watch
 }
 
 // Changed is what a handler calls after it changes a key: it counts the change, and tells the key's
@@ -116,8 +121,9 @@ func (tx *Tx) addObservers(db int, k *Key) *observers {
 		if p.observed == nil {
 			p.observed = map[observedKey]*observers{}
 		}
-		o = &observers{id: observedKey{db, string(k.Name)}, key: *k}
-		o.key.Name = slices.Clone(k.Name)
+		o = &observers{key: *k}
+		o.key.Name, o.watches = append(o.shortName[:0], k.Name...), o.firstWatch[:0]
+		o.id = observedKey{db, arena.String(o.key.Name)}
 		p.observed[o.id] = o
 		tx.ks.observed.Add(1)
 	}
@@ -197,6 +203,11 @@ func (tx *Tx) Unwatch(w *Watch) (unchanged bool) {
 		o.watches = slices.DeleteFunc(o.watches, func(other *Watch) bool { return other == w })
 		tx.dropIfUnobserved(o)
 	}
-	w.of, w.keys = nil, nil
+	const fewKeys = 8
+	clear(w.of)
+	if w.of = w.of[:0]; cap(w.of) > fewKeys {
+		w.of = nil
+	}
+	w.keys = nil // a caller may still hold them
 	return !w.spoiled.Swap(false)
 }

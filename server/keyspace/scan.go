@@ -15,6 +15,9 @@ const tableCursorMask = 1<<table.CursorBits - 1
 // The Tx is exclusive or holds no partition. visit gets views, and must change nothing.
 func (tx *Tx) Scan(cursor uint64, count int64, visit func(name []byte, e Entry)) uint64 {
 	tx.ObserveAll()
+	if tx.alone && tx.db.keys() == 0 {
+		return 0
+	}
 	var hides bool
 	live := func(item arena.Ref) {
 		count--
@@ -77,6 +80,9 @@ func (tx *Tx) Census() []Census {
 	var all []Census
 	for index, db := range tx.ks.databases {
 		c, sum := Census{DB: index, Keys: db.keys(), Hidden: tx.ks.hiddenIn(db)}, 0.0
+		if c.Keys == 0 {
+			continue
+		}
 		for partition := range Partitions {
 			s := db.shard(partition)
 			c.Volatile, c.TimedValues, sum = c.Volatile+s.volatile, c.TimedValues+s.timedValues, sum+float64(s.deadlineSum)
@@ -84,9 +90,7 @@ func (tx *Tx) Census() []Census {
 		if c.Volatile > 0 {
 			c.AverageTTL = max(int64(sum/float64(c.Volatile))+sumOrigin-tx.now, 0)
 		}
-		if c.Keys > 0 {
-			all = append(all, c)
-		}
+		all = append(all, c)
 	}
 	return all
 }
@@ -108,20 +112,26 @@ func (tx *Tx) RandomKey() ([]byte, bool) {
 		if keys == 0 {
 			break
 		}
-		partition := 0
-		for n, shards := rand.Int64N(keys), tx.db.allShards(); ; partition++ {
-			if n -= int64(shards[partition].Len()); tx.ks.hiding {
-				n += tx.db.counts[partition].within(tx.ks.hidden[partition])
-			}
-			if n < 0 {
-				break
-			}
-		}
-		if k := tx.storedKey(tx.randomShown(partition)); tx.Peek(k) != 0 {
+		if k := tx.storedKey(tx.randomShown(tx.partitionOfKey(rand.Int64N(keys)))); tx.Peek(k) != 0 {
 			return k.Name, true
 		}
 	}
 	return nil, false
+}
+
+// partitionOfKey returns where the n-th of the keys that are shown lies.
+func (tx *Tx) partitionOfKey(n int64) (partition int) {
+	for ; !tx.ks.hiding && n >= tx.db.inGroup(partition/groupSize); partition += groupSize {
+		n -= tx.db.inGroup(partition / groupSize)
+	}
+	for shards := tx.db.allShards(); ; partition++ {
+		if n -= int64(shards[partition].Len()); tx.ks.hiding {
+			n += tx.db.bySlot[partition].within(tx.ks.hidden[partition])
+		}
+		if n < 0 {
+			return partition
+		}
+	}
 }
 
 func (tx *Tx) randomShown(partition int) (item arena.Ref) {

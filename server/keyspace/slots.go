@@ -3,6 +3,7 @@ package keyspace
 import (
 	"math/bits"
 	"slices"
+	"sync"
 	"time"
 
 	"redkite.dev/redkite/server/pace"
@@ -36,18 +37,53 @@ type slotCounts struct {
 	keys     [slotsPerPartition]uint32
 }
 
-func (db *database) countIn(k *Key) {
-	c := &db.counts[k.Partition()]
-	c.keys[k.slot/Partitions%slotsPerPartition]++
-	c.occupied |= slotBit(k.Slot())
+// counts is how many keys a database has.
+type counts struct {
+	bySlot [Partitions]slotCounts
+	// byLane is what each lane has added to each group of partitions, so that cores share no counter.
+	// It is read under the exclusive lock.
+	byLane [][groups]int64
 }
 
-func (db *database) countOut(k *Key) {
-	c := &db.counts[k.Partition()]
+const groups, groupSize = 16, Partitions / 16
+
+// countsPool has those of emptied databases, which are all zero: test suites flush between every two tests.
+var countsPool = sync.Pool{New: func() any { return new(counts) }}
+
+func (tx *Tx) countIn(k *Key) {
+	c := &tx.db.bySlot[k.Partition()]
+	c.keys[k.slot/Partitions%slotsPerPartition]++
+	c.occupied |= slotBit(k.Slot())
+	tx.db.byLane[tx.lane][k.Partition()/groupSize]++
+}
+
+func (tx *Tx) countOut(k *Key) {
+	c := &tx.db.bySlot[k.Partition()]
 	n := &c.keys[k.slot/Partitions%slotsPerPartition]
 	if *n--; *n == 0 {
 		c.occupied &^= slotBit(k.Slot())
 	}
+	tx.db.byLane[tx.lane][k.Partition()/groupSize]--
+}
+
+func (c *counts) widen(lanes int) {
+	c.byLane = append(c.byLane, make([][groups]int64, max(lanes-len(c.byLane), 0))...)
+}
+
+func (c *counts) inGroup(group int) (n int64) {
+	for lane := range c.byLane {
+		n += c.byLane[lane][group]
+	}
+	return n
+}
+
+func (c *counts) keys() (n int64) {
+	for lane := range c.byLane {
+		for _, added := range &c.byLane[lane] {
+			n += added
+		}
+	}
+	return n
 }
 
 func (c *slotCounts) within(slots uint64) (n int64) {
@@ -64,7 +100,7 @@ func (tx *Tx) Hide(slots *SlotSet) {
 	tx.assertExclusive()
 	for _, db := range tx.ks.databases {
 		for partition := range Partitions {
-			shown := tx.ks.hidden[partition] &^ slots[partition] & db.counts[partition].occupied
+			shown := tx.ks.hidden[partition] &^ slots[partition] & db.bySlot[partition].occupied
 			if s := db.shard(partition); shown != 0 && s.volatile+s.timedValues > 0 {
 				s.expiry.note(1) // expiry has passed them by
 			}
@@ -77,7 +113,7 @@ func (tx *Tx) isHidden(k *Key) bool { return tx.ks.hidden.Has(k.Slot()) }
 
 // hides reports whether some keys of the selected database in a locked partition are hidden.
 func (tx *Tx) hides(partition int) bool {
-	return tx.ks.hiding && tx.ks.hidden[partition]&tx.db.counts[partition].occupied != 0
+	return tx.ks.hiding && tx.ks.hidden[partition]&tx.db.bySlot[partition].occupied != 0
 }
 
 func (tx *Tx) hidesName(name []byte) bool { return tx.ks.hidden.Has(int(Slot(name))) }
@@ -91,7 +127,7 @@ func (ks *Keyspace) hiddenIn(db *database) int64 {
 
 func (db *database) keysIn(slots *SlotSet) (n int64) {
 	for partition := range Partitions {
-		n += db.counts[partition].within(slots[partition])
+		n += db.bySlot[partition].within(slots[partition])
 	}
 	return n
 }
@@ -106,7 +142,7 @@ func (tx *Tx) CountInSlots(slots *SlotSet) int64 {
 func (tx *Tx) CountInSlot(slot int) (n int64) {
 	tx.ObserveAll()
 	partition := slot % Partitions
-	tx.visit(partition, func() { n = tx.db.counts[partition].within(slotBit(slot) &^ tx.ks.hidden[partition]) })
+	tx.visit(partition, func() { n = tx.db.bySlot[partition].within(slotBit(slot) &^ tx.ks.hidden[partition]) })
 	return n
 }
 
@@ -157,7 +193,7 @@ func (ks *Keyspace) Purge(slots *SlotSet, allowed func(*Tx) (wait time.Duration,
 		for cursor, more := uint64(0), slots[partition] != 0; more && err == nil; pacer.Step() {
 			var wait time.Duration
 			ks.inPartition(0, partition, func(tx *Tx) {
-				if more = tx.db.counts[partition].occupied&slots[partition] != 0; !more {
+				if more = tx.db.bySlot[partition].occupied&slots[partition] != 0; !more {
 					return
 				}
 				if wait, err = allowed(tx); err == nil && wait == 0 {

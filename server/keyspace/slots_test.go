@@ -276,3 +276,18 @@ func TestALargeValueIsCopiedWithNoLockHeldAndNoWaitForTheSink(t *testing.T) {
 		t.Errorf("saved %d bytes of %d: %v", len(saved), len(value), err)
 	}
 }
+
+func TestSlotsOfEveryLength(t *testing.T) {
+	var name []byte
+	var crc uint16
+	for i := range 100 {
+		if got := Slot(name); got != crc%Slots {
+			t.Errorf("Slot(%q) = %d, want %d", name, got, crc%Slots)
+		}
+		name = append(name, byte(128+i*37)|0x80)
+		crc ^= uint16(name[i]) << 8
+		for range 8 {
+			crc = crc<<1 ^ crc>>15*0x1021
+		}
+	}
+}

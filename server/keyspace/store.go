@@ -62,7 +62,7 @@ func (tx *Tx) insert(k *Key, flags uint32, deadline int64, payloadSize int) Entr
 		slot.SetMark(true)
 		s.countTimed(e, +1)
 	}
-	if tx.db.countIn(k); tx.ks.copying {
+	if tx.countIn(k); tx.ks.copying {
 		tx.ks.export.born(tx, k)
 	}
 	tx.touch(k)
@@ -105,7 +105,7 @@ func (tx *Tx) unlink(k *Key, slot table.Slot, e Entry) {
 		s.countTimed(e, -1)
 	}
 	s.Remove(k.hash, slot)
-	tx.db.countOut(k)
+	tx.countOut(k)
 }
 
 func (tx *Tx) remove(k *Key, slot table.Slot, e Entry) {

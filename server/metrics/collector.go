@@ -25,18 +25,12 @@ type collector struct {
 func (collector) Describe(chan<- *prometheus.Desc) {}
 
 func (c collector) Collect(metrics chan<- prometheus.Metric) {
-	var report []info.Section
+	var fields map[string]string
 	var commands []stats.Command
 	var databases []keyspace.Census
 	c.engine.Keyspace.Access().Exclusively(func(tx *keyspace.Tx) {
-		report, commands, databases = c.engine.Info.Report(tx), c.engine.CommandStats(tx), tx.Census()
+		fields, commands, databases = info.Fields(c.engine.Info.Report(tx)), c.engine.CommandStats(tx), tx.Census()
 	})
-	fields := map[string]string{}
-	for _, section := range report {
-		for _, field := range section.Fields {
-			fields[field.Name] = field.Value
-		}
-	}
 	out, settings := output(metrics), c.engine.Config.Current()
 	out.emit(source{"redis_up", "1 whenever the server answers."}, 1, nil)
 	out.emit(source{"redkite_ready", "1 while the server is ready."}, flag(c.unready() == nil), nil)

@@ -13,12 +13,39 @@ func ParseFloat(text []byte) (float64, bool) {
 	if n, ok := ParseInt(text); ok {
 		return float64(n), true
 	}
+	if f, ok := parsePlain(text); ok {
+		return f, true
+	}
 	literal, ok := goLiteral(text)
 	if !ok {
 		return 0, false
 	}
 	f, err := strconv.ParseFloat(string(literal), 64)
 	return f, err == nil && !math.IsNaN(f) && (f != 0 || !hasNonzeroDigit(literal))
+}
+
+// parsePlain reads up to 15 digits with a point among them, as most scores and coordinates are. Those and
+// the power of ten are exact doubles, so one division rounds rightly.
+func parsePlain(text []byte) (float64, bool) {
+	sign := 1.0
+	if len(text) > 0 && text[0] == '-' {
+		sign, text = -1, text[1:]
+	}
+	if len(text) < 2 || len(text) > 16 {
+		return 0, false
+	}
+	digits, point := int64(0), -1
+	for i, c := range text {
+		switch {
+		case c-'0' <= 9:
+			digits = digits*10 + int64(c-'0')
+		case c == '.' && point < 0:
+			point = i
+		default:
+			return 0, false
+		}
+	}
+	return sign * float64(digits) / math.Pow10(len(text)-1-point), point >= 0
 }
 
 // ParseBound is ParseFloat for the ends of a range: blanks may lead, nothing at all is zero, and a
@@ -33,7 +60,9 @@ func ParseBound(text []byte) (float64, bool) {
 }
 
 func isHex(text []byte) bool {
-	text = bytes.TrimLeft(text, "+-")
+	for len(text) > 0 && (text[0] == '+' || text[0] == '-') {
+		text = text[1:]
+	}
 	return len(text) > 1 && text[0] == '0' && text[1]|0x20 == 'x'
 }
 
@@ -66,7 +95,7 @@ func AppendFloat(dst []byte, f float64) []byte {
 	case f == 0 && math.Signbit(f):
 		return append(dst, "-0"...)
 	case math.Abs(f) <= 1<<62 && float64(int64(f)) == f:
-		return strconv.AppendInt(dst, int64(f), 10)
+		return AppendInt(dst, int64(f))
 	case math.IsNaN(f):
 		return append(dst, "nan"...)
 	case f < 0:

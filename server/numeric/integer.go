@@ -2,7 +2,12 @@
 // integers and has its own forms for floats.
 package numeric
 
-import "math"
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"strconv"
+)
 
 // MaxIntLen is the length of the longest int64 in decimal.
 const MaxIntLen = 20
@@ -27,6 +32,23 @@ func ParseInt(text []byte) (int64, bool) {
 		return -int64(n), n <= -math.MinInt64
 	}
 	return int64(n), n <= math.MaxInt64
+}
+
+// AppendInt is strconv.AppendInt in base 10, at a third of the time for up to eight digits.
+// It may overwrite eight bytes of dst's spare capacity.
+func AppendInt(dst []byte, n int64) []byte {
+	if uint64(n) >= 1e8 || cap(dst)-len(dst) < 8 {
+		return strconv.AppendInt(dst, n, 10)
+	}
+	// Each step splits every lane of the word in two, by multiplying with a reciprocal.
+	x := uint64(n)/1e4 | uint64(n)%1e4<<32
+	hundreds := x * 10486 >> 20 & 0x0000007f0000007f
+	x = hundreds | (x-100*hundreds)<<16
+	tens := x * 103 >> 10 & 0x000f000f000f000f
+	x = tens | (x-10*tens)<<8
+	zeros := bits.TrailingZeros64(x|1<<56) / 8
+	binary.LittleEndian.PutUint64(dst[len(dst):len(dst)+8], (x|0x3030303030303030)>>(8*zeros))
+	return dst[:len(dst)+8-zeros]
 }
 
 // AddInt returns a+b, and whether that fits.

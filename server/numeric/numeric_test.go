@@ -78,3 +78,34 @@ func TestLongSums(t *testing.T) {
 		}
 	}
 }
+
+func TestAppendIntAgreesWithStrconv(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	numbers := []int64{math.MinInt64, math.MaxInt64, -1, 99_999_999, 100_000_000}
+	for n := range int64(10_000) {
+		numbers = append(numbers, n, n*10_000, n*10_001, random.Int64()>>random.IntN(63))
+	}
+	for _, n := range numbers {
+		if got := numeric.AppendInt(append(make([]byte, 0, random.IntN(16)), '='), n); string(got) != "="+strconv.FormatInt(n, 10) {
+			t.Fatalf("%d is written as %q", n, got)
+		}
+	}
+}
+
+func TestDecimalsParseAsInStrconv(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 50_000 {
+		digits := strconv.FormatInt(random.Int64()>>random.IntN(63), 10)
+		point := random.IntN(len(digits) + 1)
+		text := "-00"[random.IntN(4):] + digits[:point] + "." + digits[point:]
+		want, _ := strconv.ParseFloat(text, 64)
+		if got, ok := numeric.ParseFloat([]byte(text)); !ok || math.Float64bits(got) != math.Float64bits(want) {
+			t.Fatalf("%s is read as %v, %v", text, got, ok)
+		}
+	}
+	for _, text := range []string{".", "-.", "..", "1..2", "1.2.3", "--1.5"} {
+		if got, ok := numeric.ParseFloat([]byte(text)); ok {
+			t.Errorf("%s is read as %v", text, got)
+		}
+	}
+}

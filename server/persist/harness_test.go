@@ -17,6 +17,7 @@ import (
 	"redkite.dev/redkite/server/command/scriptcmd"
 	"redkite.dev/redkite/server/command/stringcmd"
 	"redkite.dev/redkite/server/config"
+	"redkite.dev/redkite/server/info"
 	"redkite.dev/redkite/server/journal"
 	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/persist"
@@ -147,11 +148,7 @@ func (n *node) expect(t testing.TB, script, prefix string) {
 
 func (n *node) info(field string) (value string) {
 	n.engine.Keyspace.Access().Exclusively(func(tx *keyspace.Tx) {
-		for _, f := range n.engine.Info.Report(tx, "persistence")[0].Fields {
-			if f.Name == field {
-				value = f.Value
-			}
-		}
+		value = info.Fields(n.engine.Info.Report(tx, "persistence"))[field]
 	})
 	return value
 }

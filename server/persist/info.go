@@ -81,7 +81,7 @@ func (p *progress) report(out *info.Section) {
 	out.Int64("loading_start_time", p.started.Unix())
 	out.Int64("loading_total_bytes", total)
 	out.Int64("loading_loaded_bytes", read)
-	out.Textf("loading_loaded_perc", "%.2f", 100*share)
+	out.Decimal("loading_loaded_perc", 100*share, 2, "")
 	out.Int64("loading_eta_seconds", int64(time.Since(p.started).Seconds()*float64(total-read)/float64(max(read, 1))))
 	if failure := p.failure.Load(); failure != nil {
 		out.Textf("loading_error", "%q", *failure)

@@ -53,6 +53,7 @@ func (s *Subscriber) Names(kind Kind) []string { return slices.Sorted(maps.Keys(
 type topic struct {
 	name        []byte
 	subscribers []*place
+	first       [1]*place // room for the only one, as a channel for replies has
 }
 
 // Broker is safe for concurrent use. The zero value is ready.
@@ -77,6 +78,7 @@ func (b *Broker) Subscribe(s *Subscriber, kind Kind, name string) {
 	t := b.topics[kind][name]
 	if t == nil {
 		t = &topic{name: []byte(name)}
+		t.subscribers = t.first[:0]
 		b.topics[kind][name] = t
 	}
 	p := &place{s.Mailbox, len(t.subscribers)}

@@ -130,8 +130,12 @@ func decompress(out, in []byte) bool {
 			if at+n > len(in) || written+n > len(out) {
 				return false
 			}
-			written += copy(out[written:], in[at:at+n])
-			at += n
+			if n <= 8 && at+8 <= len(in) && written+8 <= len(out) { // what is moved beyond n is overwritten later
+				*(*[8]byte)(out[written:]) = [8]byte(in[at:])
+			} else {
+				copy(out[written:], in[at:at+n])
+			}
+			written, at = written+n, at+n
 			continue
 		}
 		n := first>>5 + 2
@@ -146,6 +150,12 @@ func decompress(out, in []byte) bool {
 		at++
 		if from < 0 || end > len(out) {
 			return false
+		}
+		if n <= 32 && written-from >= 8 && end+8 <= len(out) {
+			for ; written < end; written, from = written+8, from+8 {
+				*(*[8]byte)(out[written:]) = [8]byte(out[from:])
+			}
+			written = end
 		}
 		for written < end {
 			written += copy(out[written:end], out[from:written])

@@ -3,6 +3,7 @@ package rdb
 import (
 	"encoding/binary"
 	"errors"
+	"sync"
 
 	"redkite.dev/redkite/server/config"
 )
@@ -18,7 +19,7 @@ func seal(body []byte, v Version) []byte {
 	return binary.LittleEndian.AppendUint64(body, checksum(0, body))
 }
 
-func unseal(payload []byte) (*Decoder, Version, error) {
+func unseal(payload []byte) (body []byte, _ Version, _ error) {
 	end := len(payload) - footerSize
 	if end < 0 {
 		return nil, 0, ErrFooter
@@ -27,12 +28,17 @@ func unseal(payload []byte) (*Decoder, Version, error) {
 	if !v.readable() || binary.LittleEndian.Uint64(payload[end+2:]) != checksum(0, payload[:end+2]) {
 		return nil, 0, ErrFooter
 	}
-	return NewDecoder(payload[:end]), v, nil
+	return payload[:end], v, nil
 }
 
 // Dump returns what DUMP replies for a value.
 func Dump(v Value, compress bool) []byte {
-	e := Encoder{Buf: make([]byte, 0, 64+len(v.Bytes)), Compress: compress}
+	return DumpInto(make([]byte, 0, 64+len(v.Bytes)), v, compress)
+}
+
+// DumpInto is Dump over a buffer, if that has room.
+func DumpInto(buffer []byte, v Value, compress bool) []byte {
+	e := Encoder{Buf: buffer, Compress: compress}
 	return e.dump(v)
 }
 
@@ -47,16 +53,24 @@ func (e *Encoder) dump(v Value) []byte {
 
 // Restore builds the value in a DUMP payload. The caller owns it; a string may point into payload.
 func Restore(payload []byte, s *config.Settings) (Value, error) {
-	d, version, err := unseal(payload)
+	body, version, err := unseal(payload)
 	if err != nil {
 		return Value{}, err
 	}
+	d := decoders.Get().(*Decoder)
+	d.reset(body)
 	v := d.Value(formOf(d.Byte(), version), s)
 	if v.Empty() {
 		d.Failf("empty %s", v.Type)
 	}
-	return v, d.Err()
+	if err = d.Err(); v.Bytes == nil { // else those may lie in its scratch
+		d.reset(nil)
+		decoders.Put(d)
+	}
+	return v, err
 }
+
+var decoders = sync.Pool{New: func() any { return new(Decoder) }}
 
 // DumpFunctions returns what FUNCTION DUMP replies, given each library's source.
 func DumpFunctions(libraries [][]byte, compress bool) []byte {
@@ -74,10 +88,11 @@ func (e *Encoder) functions(libraries [][]byte) {
 
 // RestoreFunctions returns the source of each library in a FUNCTION DUMP payload.
 func RestoreFunctions(payload []byte) (libraries [][]byte, err error) {
-	d, _, err := unseal(payload)
+	body, _, err := unseal(payload)
 	if err != nil {
 		return nil, err
 	}
+	d := NewDecoder(body)
 	for d.Remaining() > 0 {
 		if d.Byte() != opFunction {
 			d.Failf("given type is not a function")

@@ -165,8 +165,8 @@ func (c *counts) sample() {
 func (c *counts) report(_ *keyspace.Tx, out *info.Section) {
 	out.Int64("total_net_repl_input_bytes", c.received.total.Load())
 	out.Int64("total_net_repl_output_bytes", c.sent.total.Load())
-	out.Textf("instantaneous_input_repl_kbps", "%.2f", float64(c.received.rate.Load())/1024)
-	out.Textf("instantaneous_output_repl_kbps", "%.2f", float64(c.sent.rate.Load())/1024)
+	out.Decimal("instantaneous_input_repl_kbps", float64(c.received.rate.Load())/1024, 2, "")
+	out.Decimal("instantaneous_output_repl_kbps", float64(c.sent.rate.Load())/1024, 2, "")
 	out.Int64("sync_full", c.copied.Load())
 	out.Int64("sync_partial_ok", c.resumed.Load())
 	out.Int64("sync_partial_err", c.notResumed.Load())

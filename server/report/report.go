@@ -77,8 +77,12 @@ func (r *Reporter) totals(tx *keyspace.Tx) totals {
 	return totals{time.Now(), r.engine.Processed(tx), received, sent}
 }
 
+var (
+	executable, _ = os.Executable() // left empty where the system does not say
+	pid           = os.Getpid()
+)
+
 func (r *Reporter) server(tx *keyspace.Tx, s *info.Section) {
-	executable, _ := os.Executable() // left empty where the system does not say
 	uptime := time.Since(r.started)
 	s.Text("redis_version", version.Redis)
 	s.Text("redkite_version", version.Release)
@@ -89,7 +93,7 @@ func (r *Reporter) server(tx *keyspace.Tx, s *info.Section) {
 	s.Text("os", runtime.GOOS+" "+runtime.GOARCH)
 	s.Int("arch_bits", strconv.IntSize)
 	s.Text("go_version", runtime.Version())
-	s.Int("process_id", os.Getpid())
+	s.Int("process_id", pid)
 	s.Text("run_id", r.runID)
 	if port := tx.Settings.Port; port != 0 {
 		s.Int("tcp_port", port)
@@ -149,8 +153,8 @@ func (r *Reporter) stats(tx *keyspace.Tx, s *info.Section) {
 	errors, _ := r.engine.Errors.Counts()
 	s.Int64("total_commands_processed", now.commands)
 	s.Int64("instantaneous_ops_per_sec", int64(float64(now.commands-since.commands)/seconds))
-	s.Textf("instantaneous_input_kbps", "%.2f", float64(now.received-since.received)/1024/seconds)
-	s.Textf("instantaneous_output_kbps", "%.2f", float64(now.sent-since.sent)/1024/seconds)
+	s.Decimal("instantaneous_input_kbps", float64(now.received-since.received)/1024/seconds, 2, "")
+	s.Decimal("instantaneous_output_kbps", float64(now.sent-since.sent)/1024/seconds, 2, "")
 	s.Int64("expired_subkeys", keys.ExpiredFields)
 	s.Int64("expired_keys", keys.Expired)
 	s.Int64("evicted_keys", keys.Evicted)
@@ -166,8 +170,8 @@ func (r *Reporter) stats(tx *keyspace.Tx, s *info.Section) {
 
 func cpu(_ *keyspace.Tx, s *info.Section) {
 	user, system := CPUTime()
-	s.Textf("used_cpu_sys", "%.6f", system.Seconds())
-	s.Textf("used_cpu_user", "%.6f", user.Seconds())
+	s.Decimal("used_cpu_sys", system.Seconds(), 6, "")
+	s.Decimal("used_cpu_user", user.Seconds(), 6, "")
 	s.Text("used_cpu_sys_children", "0.000000")
 	s.Text("used_cpu_user_children", "0.000000")
 }

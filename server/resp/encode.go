@@ -1,6 +1,6 @@
 package resp
 
-import "strconv"
+import "redkite.dev/redkite/server/numeric"
 
 // AppendHeader appends a type mark, a number and a line end.
 func AppendHeader(dst []byte, mark byte, n int64) []byte {
@@ -10,7 +10,7 @@ func AppendHeader(dst []byte, mark byte, n int64) []byte {
 	case uint64(n) < 100:
 		return append(dst, mark, '0'+byte(n)/10, '0'+byte(n)%10, '\r', '\n')
 	}
-	return append(strconv.AppendInt(append(dst, mark), n, 10), '\r', '\n')
+	return append(numeric.AppendInt(append(dst, mark), n), '\r', '\n')
 }
 
 // AppendBulk appends a bulk string.

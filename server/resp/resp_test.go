@@ -98,3 +98,15 @@ func TestLargeValuesArePinnedInPlace(t *testing.T) {
 		t.Error("the value is still pinned")
 	}
 }
+
+func TestStringsOfEveryShortLength(t *testing.T) {
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	w, want := Writer{Output: Output{Bytes: make([]byte, 0, 4096)}}, ""
+	for n := range len(letters) {
+		w.Bulk([]byte(letters[:n]))
+		want += fmt.Sprintf("$%d\r\n%s\r\n", n, letters[:n])
+	}
+	if string(w.Bytes) != want {
+		t.Errorf("wrote %q", w.Bytes)
+	}
+}

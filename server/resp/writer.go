@@ -1,9 +1,9 @@
 package resp
 
 import (
+	"encoding/binary"
 	"math"
 	"slices"
-	"strconv"
 
 	"redkite.dev/redkite/server/arena"
 	"redkite.dev/redkite/server/budget"
@@ -120,10 +120,40 @@ func (w *Writer) Bulk(text []byte) {
 		w.Sink.Bulk(stage(w, text))
 		return
 	}
-	if cap(w.Bytes)-len(w.Bytes) < len(text)+bulkOverhead && !w.grow(len(text)) {
-		return
+	switch at, roomy := len(w.Bytes), cap(w.Bytes)-len(w.Bytes) >= len(text)+bulkOverhead; {
+	case roomy && len(text) <= 32:
+		size := putShort((*[shortRoom]byte)(w.Bytes[at:at+shortRoom]), text)
+		w.Bytes = w.Bytes[:at+size]
+	case roomy || w.grow(len(text)):
+		w.Bytes = AppendBulk(w.Bytes, text)
 	}
-	w.Bytes = append(append(AppendHeader(w.Bytes, '$', int64(len(text))), text...), '\r', '\n')
+}
+
+// shortRoom holds a string of up to 32 bytes with its header and end.
+const shortRoom = 40
+
+// putShort is AppendBulk into room, and returns the size. Most strings are short, and overlapping
+// moves of fixed sizes cost less than calls to copy.
+func putShort(room *[shortRoom]byte, text []byte) int {
+	n, at := len(text), 4
+	if n < 10 {
+		binary.LittleEndian.PutUint32(room[:], '$'|uint32('0'+n)<<8|'\r'<<16|'\n'<<24)
+	} else {
+		at = 5
+		binary.LittleEndian.PutUint64(room[:], '$'|uint64('0'+byte(n)/10)<<8|uint64('0'+byte(n)%10)<<16|'\r'<<24|'\n'<<32)
+	}
+	switch out := room[at : at+n]; {
+	case n > 16:
+		*(*[16]byte)(out), *(*[16]byte)(out[n-16:]) = [16]byte(text), [16]byte(text[n-16:])
+	case n >= 8:
+		*(*[8]byte)(out), *(*[8]byte)(out[n-8:]) = [8]byte(text), [8]byte(text[n-8:])
+	case n >= 4:
+		*(*[4]byte)(out), *(*[4]byte)(out[n-4:]) = [4]byte(text), [4]byte(text[n-4:])
+	case n > 0:
+		out[0], out[n/2], out[n-1] = text[0], text[n/2], text[n-1]
+	}
+	binary.LittleEndian.PutUint16(room[at+n:], '\r'|'\n'<<8)
+	return at + n + 2
 }
 
 // stage copies text for the Sink, because whatever passes through an interface is moved to the heap.
@@ -163,7 +193,7 @@ func (w *Writer) Stored(allocation arena.Ref, n int) {
 // BulkInt writes an integer as a string.
 func (w *Writer) BulkInt(n int64) {
 	var text [numeric.MaxIntLen]byte
-	w.Bulk(strconv.AppendInt(text[:0], n, 10))
+	w.Bulk(numeric.AppendInt(text[:0], n))
 }
 
 // Double writes a float, which in RESP2 is a string.
@@ -320,6 +350,13 @@ func (w *Writer) End(d Deferred, n int) {
 	w.Bytes = slices.Insert(w.Bytes, d.at, header...)
 	for i := len(w.pins) - 1; i >= 0 && w.pins[i].at > d.at; i-- {
 		w.pins[i].at += len(header)
+	}
+}
+
+// Encoded adds a reply that is in the Writer's protocol already. It is not for a Writer with a Sink.
+func (w *Writer) Encoded(reply []byte) {
+	if cap(w.Bytes)-len(w.Bytes) >= len(reply) || w.grow(len(reply)) {
+		w.Bytes = append(w.Bytes, reply...)
 	}
 }
 

@@ -18,6 +18,10 @@ func (s segment) buckets() uint64  { return uint64(s>>34) & (1<<9 - 1) }
 func (s segment) depth() uint      { return uint(s>>43) & 63 }
 func (s segment) count() int       { return int(s >> countShift) }
 
+func (s segment) movedTo(place arena.Ref) segment {
+	return s - segment(s.place()/bucketSize) + segment(place/bucketSize)
+}
+
 // home returns the bucket where a hash belongs.
 func (s segment) home(hash uint64) uint64 { return (hash << s.depth() >> 32) * s.buckets() >> 32 }
 

@@ -110,6 +110,9 @@ func (t *Table) Remove(hash uint64, slot Slot) {
 // Clear empties the table and frees its own memory. It passes each item to free, unless that is nil.
 // A huge table, which is freed in the background, lets clients run meanwhile.
 func (t *Table) Clear(free func(item arena.Ref)) {
+	if t.directory == 0 {
+		return
+	}
 	var pacer pace.Pacer
 	for s := range t.segments {
 		if free != nil && t.count > hugeTable {

@@ -81,7 +81,7 @@ func (t *Table) Compact(cursor uint64, visit func(Slot)) (next uint64) {
 	t.directory += uint64(arena.Relocate(t.directoryRef()) - t.directoryRef())
 	s := *t.counted(cursor << cursorShift)
 	if moved := arena.Relocate(s.place()); moved != s.place() {
-		t.install(cursor<<cursorShift, s-segment(s.place()/bucketSize)+segment(moved/bucketSize))
+		t.install(cursor<<cursorShift, s.movedTo(moved))
 	}
 	if visit == nil {
 		_, last := s.span(cursor << cursorShift)
@@ -108,10 +108,13 @@ func (t *Table) Random() Slot {
 // Sample visits the slots in use, or the marked ones, in hash order from a random place and around,
 // until visit returns false. Neighbours in hash order are unrelated, and cheaper than as many Random.
 func (t *Table) Sample(markedOnly bool, visit func(Slot) bool) {
+	t.walkFrom(rand.Uint64(), markedOnly, visit)
+}
+
+func (t *Table) walkFrom(hash uint64, markedOnly bool, visit func(Slot) bool) {
 	if t.count == 0 {
 		return
 	}
-	hash := rand.Uint64()
 	s := t.segmentFor(hash)
 	start, _ := s.span(hash)
 	for index := s.home(hash); ; index = 0 {

@@ -19,7 +19,8 @@ type Table struct {
 	engine *command.Engine
 	// readers is guarded by the partitions' locks.
 	readers [keyspace.Partitions]map[string][]*Client
-	keys    atomic.Int64
+	// keys and items count the names in readers, and the clients under them.
+	keys, items atomic.Int64
 
 	// These change under the exclusive lock.
 	clients       map[*Client]struct{}
@@ -50,14 +51,8 @@ func New(engine *command.Engine) *Table {
 }
 
 func (t *Table) report(_ *keyspace.Tx, s *info.Section) {
-	items := 0
-	for _, readers := range t.readers {
-		for _, clients := range readers {
-			items += len(clients)
-		}
-	}
 	s.Int64("tracking_total_keys", t.keys.Load())
-	s.Int("tracking_total_items", items)
+	s.Int64("tracking_total_items", t.items.Load())
 	s.Int("tracking_total_prefixes", len(t.prefixes))
 }
 
@@ -73,7 +68,9 @@ func (t *Table) remember(c *Client, k *keyspace.Key) {
 	if !known {
 		t.keys.Add(1)
 	}
-	(*readers)[string(k.Name)] = append(slices.DeleteFunc(clients, func(other *Client) bool { return other.off }), c)
+	current := append(slices.DeleteFunc(clients, func(other *Client) bool { return other.off }), c)
+	(*readers)[string(k.Name)] = current
+	t.items.Add(int64(len(current) - len(clients)))
 }
 
 func (t *Table) invalidate(partition int, key []byte, by int64) {
@@ -83,6 +80,7 @@ func (t *Table) invalidate(partition int, key []byte, by int64) {
 	}
 	delete(t.readers[partition], string(key))
 	t.keys.Add(-1)
+	t.items.Add(-int64(len(clients)))
 	for _, c := range clients {
 		if !c.off && c.wants(by) {
 			c.send([][]byte{key})
@@ -146,6 +144,7 @@ func (t *Table) Flushed(*keyspace.Tx) {
 func (t *Table) forgetKeys() {
 	clear(t.readers[:])
 	t.keys.Store(0)
+	t.items.Store(0)
 }
 
 func (t *Table) overLimit() bool {

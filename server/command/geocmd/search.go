@@ -52,8 +52,9 @@ func (f form) run(c *command.Call) (err error) {
 	if err := s.parse(c); err != nil {
 		return err
 	}
-	var result zsetcmd.Result
-	matches := s.collect(&result, make([]match, 0, 32))
+	result := zsetcmd.NewResult()
+	defer result.Release()
+	matches := s.collect(result, make([]match, 0, 32))
 	if s.order == 0 && s.count > 0 && !s.firstFound {
 		s.order = zset.Ascending
 	}

@@ -3,6 +3,7 @@ package persistcmd
 import (
 	"errors"
 	"math"
+	"sync"
 
 	"redkite.dev/redkite/server/acl"
 	"redkite.dev/redkite/server/command"
@@ -12,11 +13,19 @@ import (
 	"redkite.dev/redkite/server/resp"
 )
 
+const maxKeptPayload = 256 << 10
+
+var payloads = sync.Pool{New: func() any { return new([]byte) }}
+
 func dump(c *command.Call) error {
 	if e := c.Tx.Read(c.Key(1)); e == 0 {
 		c.Reply.Null()
 	} else {
-		c.Reply.Bulk(rdb.Dump(rdb.ValueOf(e), c.Tx.Settings.RDBCompression))
+		buffer := payloads.Get().(*[]byte)
+		*buffer = rdb.DumpInto(*buffer, rdb.ValueOf(e), c.Tx.Settings.RDBCompression)
+		if c.Reply.Bulk(*buffer); cap(*buffer) <= maxKeptPayload {
+			payloads.Put(buffer)
+		}
 	}
 	return nil
 }

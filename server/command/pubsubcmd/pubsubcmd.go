@@ -4,11 +4,11 @@ package pubsubcmd
 import (
 	"slices"
 
+	"redkite.dev/redkite/server/arena"
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/glob"
 	"redkite.dev/redkite/server/pubsub"
 	"redkite.dev/redkite/server/resp"
-	"redkite.dev/redkite/server/words"
 )
 
 const (
@@ -73,7 +73,8 @@ func subscribe(kind pubsub.Kind) command.Handler {
 		if kind == pubsub.Shard && c.Origin() != command.FromClient {
 			return resp.Error("ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client")
 		}
-		for _, name := range words.Strings(c.Args[1:]) {
+		for _, arg := range c.Args[1:] {
+			name := string(arg)
 			c.Engine().Broker.Subscribe(&c.Session.Subscriber, kind, name)
 			confirm(c, kind, &name)
 		}
@@ -84,7 +85,10 @@ func subscribe(kind pubsub.Kind) command.Handler {
 func unsubscribe(kind pubsub.Kind) command.Handler {
 	return func(c *command.Call) error {
 		broker, s := &c.Engine().Broker, c.Session
-		names := words.Strings(c.Args[1:])
+		names := make([]string, 0, 4)
+		for _, arg := range c.Args[1:] {
+			names = append(names, arena.String(arg))
+		}
 		if len(names) == 0 {
 			if names = s.Subscriber.Names(kind); len(names) == 0 {
 				confirm(c, kind, nil)

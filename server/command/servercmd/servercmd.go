@@ -7,7 +7,6 @@ import (
 	"redkite.dev/redkite/server/acl"
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/config"
-	"redkite.dev/redkite/server/info"
 	"redkite.dev/redkite/server/resp"
 	"redkite.dev/redkite/server/words"
 	"redkite.dev/redkite/version"
@@ -40,7 +39,7 @@ func Family(stopper Stopper) command.Family {
 }
 
 func report(c *command.Call) error {
-	text := info.Format(c.Engine().Info.Report(c.Tx, words.Strings(c.Args[1:])...))
+	text := c.Engine().Info.Report(c.Tx, words.Strings(c.Args[1:])...)
 	if c.Tx.Settings.Sentinel { // Redis Sentinel's is a plain string in RESP3 too
 		c.Reply.Bulk(text)
 	} else {

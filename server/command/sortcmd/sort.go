@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"sync"
 
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/config"
@@ -20,8 +21,9 @@ import (
 // copier copies many short texts with few allocations. No copy is nil.
 type copier struct{ block []byte }
 
+const largestBlock = 64 << 10
+
 func (c *copier) copy(text []byte) []byte {
-	const largestBlock = 64 << 10
 	if len(text) >= cap(c.block)-len(c.block) {
 		c.block = make([]byte, 0, len(text)+min(largestBlock, 2*cap(c.block)+256))
 	}
@@ -29,15 +31,34 @@ func (c *copier) copy(text []byte) []byte {
 	return c.block[len(c.block)-len(text):]
 }
 
+// A workspace is the memory of one sort, which the next uses again unless it grew large.
+type workspace struct {
+	copier
+	elements, sorted [][]byte
+	ranks            []ranked
+}
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+func (w *workspace) release() {
+	const mostKept = 4096
+	if cap(w.elements) <= mostKept && cap(w.block) <= 2*largestBlock {
+		w.block = w.block[:0]
+		workspaces.Put(w)
+	}
+}
+
 func sort(c *command.Call) error {
 	o, err := parse(c)
 	if err != nil {
 		return err
 	}
+	w := workspaces.Get().(*workspace)
+	defer w.release()
 	e := c.Tx.Read(c.Key(1))
 	var elements [][]byte
 	if e != 0 {
-		if elements, err = o.arrange(c, e); err != nil {
+		if elements, err = o.arrange(c, e, w); err != nil {
 			return err
 		}
 	}
@@ -57,7 +78,7 @@ func sort(c *command.Call) error {
 }
 
 // arrange returns copies of the elements that are asked for, in their order.
-func (o *options) arrange(c *command.Call, e keyspace.Entry) ([][]byte, error) {
+func (o *options) arrange(c *command.Call, e keyspace.Entry, w *workspace) ([][]byte, error) {
 	if t := e.Type(); t != types.List && t != types.Set && t != types.SortedSet {
 		return nil, command.ErrWrongType
 	}
@@ -65,27 +86,26 @@ func (o *options) arrange(c *command.Call, e keyspace.Entry) ([][]byte, error) {
 	from, to := o.window(n)
 	if o.unsorted {
 		if e.Type() != types.Set || o.store == 0 && c.Origin() != command.FromScript {
-			return elementsOf(e, from, to, n, o.descending), nil
+			return w.load(e, from, to, n, o.descending), nil
 		}
 		// A set has no order of its own that another server would share.
 		o.by, o.alpha = nil, true
 	}
-	elements := elementsOf(e, 0, n, n, false)
-	order, err := o.order(c.Tx, elements)
+	elements := w.load(e, 0, n, n, false)
+	order, err := o.order(c.Tx, w)
 	if err != nil {
 		return nil, err
 	}
-	sorted := make([][]byte, to-from)
-	for i := range sorted {
-		sorted[i] = elements[order[from+i].index]
+	w.sorted = w.sorted[:0]
+	for _, r := range order[from:to] {
+		w.sorted = append(w.sorted, elements[r.index])
 	}
-	return sorted, nil
+	return w.sorted, nil
 }
 
-// elementsOf copies a range of a value's n elements, counted from its end if backwards. A set has no end.
-func elementsOf(e keyspace.Entry, from, to, n int, backwards bool) [][]byte {
-	var copies copier
-	elements := make([][]byte, 0, to-from)
+// load copies a range of a value's n elements, counted from its end if backwards. A set has no end.
+func (w *workspace) load(e keyspace.Entry, from, to, n int, backwards bool) [][]byte {
+	elements, wanted := slices.Grow(w.elements[:0], to-from), to-from
 	if backwards = backwards && e.Type() != types.Set; backwards {
 		from, to = n-to, n-from
 		defer func() { slices.Reverse(elements) }()
@@ -94,22 +114,23 @@ func elementsOf(e keyspace.Entry, from, to, n int, backwards bool) [][]byte {
 	case types.List:
 		var scratch listpack.Scratch
 		for cursor := list.At(e.Root()).Before(from); from < to; from++ {
-			elements = append(elements, copies.copy(cursor.Next().Bytes(&scratch)))
+			elements = append(elements, w.copy(cursor.Next().Bytes(&scratch)))
 		}
 	case types.SortedSet:
 		var cursor zset.Cursor
 		for cursor.Open(zset.At(e.Root()), zset.Span{From: from, To: to}, zset.Ascending); cursor.Next(); {
-			elements = append(elements, copies.copy(cursor.Member()))
+			elements = append(elements, w.copy(cursor.Member()))
 		}
 	default:
 		for member := range set.At(e.Root()).All {
-			if len(elements) == cap(elements) {
+			if len(elements) == wanted {
 				break
 			} else if from--; from < 0 {
-				elements = append(elements, copies.copy(member))
+				elements = append(elements, w.copy(member))
 			}
 		}
 	}
+	w.elements = elements
 	return elements
 }
 
@@ -119,9 +140,9 @@ type ranked struct {
 }
 
 // order sorts the elements' indexes by their weights. Equal numbers go by the element, and equal texts stay as they were.
-func (o *options) order(tx *keyspace.Tx, elements [][]byte) ([]ranked, error) {
-	var copies copier
-	order, texts := make([]ranked, len(elements)), elements
+func (o *options) order(tx *keyspace.Tx, w *workspace) ([]ranked, error) {
+	w.ranks = append(w.ranks[:0], make([]ranked, len(w.elements))...)
+	order, elements, texts := w.ranks, w.elements, w.elements
 	if o.alpha && o.by != nil {
 		texts = make([][]byte, len(elements))
 	}
@@ -139,7 +160,7 @@ func (o *options) order(tx *keyspace.Tx, elements [][]byte) ([]ranked, error) {
 				return nil, resp.Error("ERR One or more scores can't be converted into double")
 			}
 		case o.by != nil:
-			texts[i] = copies.copy(weight)
+			texts[i] = w.copy(weight)
 		}
 	}
 	sign := 1
@@ -150,7 +171,10 @@ func (o *options) order(tx *keyspace.Tx, elements [][]byte) ([]ranked, error) {
 		if a.score != b.score {
 			return sign * cmp.Compare(a.score, b.score)
 		}
-		return cmp.Or(sign*bytes.Compare(texts[a.index], texts[b.index]), a.index-b.index)
+		if order := bytes.Compare(texts[a.index], texts[b.index]); order != 0 {
+			return sign * order
+		}
+		return a.index - b.index
 	})
 	return order, nil
 }

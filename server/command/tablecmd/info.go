@@ -2,22 +2,43 @@ package tablecmd
 
 import (
 	"strings"
+	"sync"
 
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/resp"
 )
 
-func describe(c *command.Call) error {
+// descriptions keeps each command's encoded entry: many clients ask for all of them whenever they connect.
+type descriptions struct{ inRESP2, inRESP3 sync.Map } // from *command.Spec to []byte
+
+func (d *descriptions) describe(c *command.Call) error {
 	specs := named(c)
 	c.Reply.Array(len(specs))
 	for _, spec := range specs {
-		if spec == nil {
+		switch {
+		case spec == nil:
 			c.Reply.Null()
-		} else {
+		case c.Reply.Sink != nil:
 			writeInfo(c.Reply, spec)
+		default:
+			c.Reply.Encoded(d.of(spec, c.Reply.RESP3))
 		}
 	}
 	return nil
+}
+
+func (d *descriptions) of(spec *command.Spec, resp3 bool) []byte {
+	known := &d.inRESP2
+	if resp3 {
+		known = &d.inRESP3
+	}
+	if encoded, ok := known.Load(spec); ok {
+		return encoded.([]byte)
+	}
+	w := resp.Writer{RESP3: resp3}
+	writeInfo(&w, spec)
+	known.Store(spec, w.Bytes)
+	return w.Bytes
 }
 
 func writeInfo(w *resp.Writer, s *command.Spec) {

@@ -17,6 +17,7 @@ func Family() command.Family {
 	sub := func(name string, arity int, run command.Handler, tips, syntax, summary string) command.Spec {
 		return command.Spec{Name: name, Arity: arity, Flags: anyTime, ACL: acl.Connection, Run: run, Tips: tips, Syntax: syntax, Summary: summary}
 	}
+	describe := new(descriptions).describe
 	container := sub("command", -1, describe, unordered, "", "Describes every command.")
 	container.Subcommands = []command.Spec{
 		sub("count", 2, count, "", "", "Counts the commands."),

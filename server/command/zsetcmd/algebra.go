@@ -134,16 +134,17 @@ func (a algebra) run(c *command.Call) error {
 		c.Reply.Int64(calc.count())
 		return nil
 	}
-	var result Result
+	result := NewResult()
+	defer result.Release()
 	switch a.operator {
 	case union:
-		calc.unite(&result)
+		calc.unite(result)
 	case intersection:
 		for member, score := range calc.common {
 			result.Add(member, score)
 		}
 	case difference:
-		calc.subtract(&result)
+		calc.subtract(result)
 	}
 	if a.output == stores {
 		result.Store(c, 1, c.Spec.Name, calc.aggregate != tally) // Valkey has no AGGREGATE COUNT
@@ -211,18 +212,16 @@ func (calc *calculation) parseOptions(c *command.Call, arg int) (err error) {
 }
 
 func (calc *calculation) unite(result *Result) {
-	largest := calc.operands[len(calc.operands)-1].size
-	result.Entries = make([]zset.Entry, 0, largest)
-	// Nothing looks for the members that only the last operand has, so they need no place here.
-	places := map[string]int{}
-	for i, o := range calc.operands {
+	for _, o := range calc.operands {
+		result.index(o.size)
 		for member, score := range o.all {
 			score = zeroIfNaN(calc.aggregate.weigh(o, score))
-			if at, seen := places[string(member)]; seen {
-				result.Entries[at].Score = calc.aggregate.join(result.Entries[at].Score, score)
-			} else if result.Add(member, score); i < len(calc.operands)-1 {
-				at = len(result.Entries) - 1
-				places[arena.String(result.Entries[at].Member)] = at
+			if cell := result.find(member); *cell != 0 {
+				joined := &result.Entries[*cell-1].Score
+				*joined = calc.aggregate.join(*joined, score)
+			} else {
+				result.Add(member, score)
+				*cell = int32(len(result.Entries))
 			}
 		}
 	}
@@ -256,23 +255,23 @@ func (calc *calculation) count() (n int64) {
 // of the others, so that many small operands cost no more than their sizes.
 func (calc *calculation) subtract(result *Result) {
 	first := calc.operands[0]
-	var larger []operand
-	excluded := map[string]bool{}
+	larger, smaller := make([]operand, 0, 4), calculation{operands: make([]operand, 0, 4)}
 	for _, o := range calc.operands[1:] {
 		if o.size >= first.size {
 			larger = append(larger, o)
-			continue
-		}
-		for member := range o.all {
-			excluded[string(member)] = true
+		} else {
+			smaller.operands = append(smaller.operands, o)
 		}
 	}
+	excluded := NewResult()
+	defer excluded.Release()
+	smaller.unite(excluded)
 	for member, score := range first.all {
 		has := func(o operand) bool {
 			_, found := o.score(member)
 			return found
 		}
-		if !excluded[string(member)] && !slices.ContainsFunc(larger, has) {
+		if (len(excluded.Entries) == 0 || *excluded.find(member) == 0) && !slices.ContainsFunc(larger, has) {
 			result.Add(member, score)
 		}
 	}

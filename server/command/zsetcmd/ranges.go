@@ -2,6 +2,7 @@ package zsetcmd
 
 import (
 	"bytes"
+	"slices"
 
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/numeric"
@@ -207,7 +208,9 @@ func (q query) run(c *command.Call) error {
 	}
 	var cursor zset.Cursor
 	if q.stores {
-		result := Result{Entries: make([]zset.Entry, 0, span.Len())}
+		result := NewResult()
+		defer result.Release()
+		result.Entries = slices.Grow(result.Entries, span.Len())
 		for cursor.Open(set, span, ascending); cursor.Next(); {
 			result.Add(cursor.Member(), cursor.Score())
 		}

@@ -26,13 +26,20 @@ const blockSize = 2048
 
 // Combine fills dst, which is as long as the longest source and overlaps none, with op of the sources.
 func Combine(op Operator, dst []byte, sources [][]byte) {
-	var scratch [2][blockSize]byte
+	if op == Xor && len(sources) == 2 && len(sources[0]) == len(sources[1]) {
+		subtle.XORBytes(dst, sources[0], sources[1])
+		return
+	}
+	var scratch [2][]byte
+	if op > Not {
+		scratch = [2][]byte{make([]byte, blockSize), make([]byte, blockSize)}
+	}
 	for at := 0; at < len(dst); at += blockSize {
 		out := dst[at:min(at+blockSize, len(dst))]
 		part := func(source []byte) []byte { return source[min(at, len(source)):min(at+len(out), len(source))] }
 		clear(out[copy(out, part(sources[0])):])
 		// others is the union of the later sources, or for ExactlyOne the bits that were seen twice.
-		others := scratch[0][:len(out)]
+		others := scratch[0][:min(len(out), len(scratch[0]))]
 		clear(others)
 		for _, source := range sources[1:] {
 			switch in := part(source); op {

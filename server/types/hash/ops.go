@@ -28,7 +28,12 @@ func (Ops) Clone(root arena.Ref) arena.Ref {
 	h := At(&root)
 	switch h.Encoding() {
 	case Hashtable:
-		return h.asTable(0)
+		if h.Earliest() != None {
+			return h.asTable(0)
+		}
+		clone := arena.New[large]()
+		arena.At[large](clone).fields = h.large().fields.Clone()
+		return clone
 	case ListpackEx:
 		return newTimedRoot(h.Bytes())
 	}

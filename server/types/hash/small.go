@@ -32,13 +32,13 @@ func (s small) find(field listpack.Element) int {
 // read returns the record at an offset, and the offset after it.
 func (s small) read(at int, field, value *listpack.Scratch) (Entry, int) {
 	p := s.pack()
-	f, at := p.Read(at)
-	v, at := p.Read(at)
+	f, at := p.ReadBytes(at, field)
+	v, at := p.ReadBytes(at, value)
 	var deadline listpack.Element
 	if s.width == timedWidth {
 		deadline, at = p.Read(at)
 	}
-	return Entry{f.Bytes(field), v.Bytes(value), deadline.Int()}, at
+	return Entry{f, v, deadline.Int()}, at
 }
 
 func (s small) deadlineAt(record int) int64 {

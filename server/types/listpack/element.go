@@ -3,7 +3,6 @@ package listpack
 import (
 	"bytes"
 	"encoding/binary"
-	"strconv"
 
 	"redkite.dev/redkite/server/numeric"
 )
@@ -66,7 +65,7 @@ func (e Element) Bytes(scratch *Scratch) []byte {
 	if e.text != nil {
 		return e.text
 	}
-	return strconv.AppendInt(scratch[:0], e.integer, 10)
+	return numeric.AppendInt(scratch[:0], e.integer)
 }
 
 // AppendText appends e as text to dst.
@@ -74,7 +73,7 @@ func (e Element) AppendText(dst []byte) []byte {
 	if e.text != nil {
 		return append(dst, e.text...)
 	}
-	return strconv.AppendInt(dst, e.integer, 10)
+	return numeric.AppendInt(dst, e.integer)
 }
 
 // Equal reports whether two elements hold the same value.

@@ -177,20 +177,21 @@ func (p Pack) Find(at int, needle Element, skip int) int {
 	if len(needle.text) > 0 {
 		last = needle.text[len(needle.text)-1]
 	}
-	for end, wait := p.End(), 0; at < end; wait-- {
-		tag := p[at]
-		if wait == 0 {
-			if tag == head[0] && at+size < end && p[at+size-1] == last &&
-				bytes.Equal(p[at+headSize:at+size], needle.text) &&
-				(headSize == 1 || bytes.Equal(p[at:at+headSize], head[:headSize])) {
-				return at
-			}
-			wait = skip + 1
+	for end := p.End(); at < end; {
+		if p[at] == head[0] && at+size < end && p[at+size-1] == last &&
+			bytes.Equal(p[at+headSize:at+size], needle.text) &&
+			(headSize == 1 || bytes.Equal(p[at:at+headSize], head[:headSize])) {
+			return at
 		}
-		if step := fixedSizes[tag]; step != 0 {
-			at += int(step)
-		} else {
-			at = p.afterLongText(at)
+		for left := skip; left >= 0; left-- {
+			// The walk waits on each step, so the usual kind of element spares it the load from the table.
+			if n := p[at] - tagText6; n < 1<<6 {
+				at += int(n) + 2
+			} else if step := fixedSizes[p[at]]; step != 0 {
+				at += int(step)
+			} else {
+				at = p.afterLongText(at)
+			}
 		}
 	}
 	return None

@@ -3,9 +3,11 @@ package set
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"redkite.dev/redkite/server/arena"
 	"redkite.dev/redkite/server/table"
+	"redkite.dev/redkite/server/types/listpack"
 )
 
 // distinct returns the sets without repeats, smallest first. It reuses the slice.
@@ -42,11 +44,21 @@ const batchSize = 32
 
 // filter visits the members for which Contains gives wanted in each of the others.
 func (s Set) filter(others []Set, wanted bool, yield func(member []byte) bool) {
-	var buffer [batchSize][]byte
-	batch, limit, going := buffer[:0], batchSize, true
-	if s.Encoding() != Hashtable {
-		limit = 1 // a compact set's views do not last
+	const cached = 4096 // a table of fewer members stays in the cache
+	// A compact set's views do not last, so they cannot wait for a batch.
+	if s.Encoding() != Hashtable || !slices.ContainsFunc(others, func(other Set) bool { return other.Len() >= cached }) {
+		s.All(func(member []byte) bool {
+			for _, other := range others {
+				if other.Contains(member) != wanted {
+					return true
+				}
+			}
+			return yield(member)
+		})
+		return
 	}
+	var buffer [batchSize][]byte
+	batch, going := buffer[:0], true
 	flush := func() {
 		for i := 0; i < len(others) && len(batch) > 0; i++ {
 			others[i].prefetch(batch)
@@ -56,7 +68,7 @@ func (s Set) filter(others []Set, wanted bool, yield func(member []byte) bool) {
 		batch = batch[:0]
 	}
 	s.All(func(member []byte) bool {
-		if batch = append(batch, member); len(batch) == limit {
+		if batch = append(batch, member); len(batch) == batchSize {
 			flush()
 		}
 		return going
@@ -65,8 +77,7 @@ func (s Set) filter(others []Set, wanted bool, yield func(member []byte) bool) {
 }
 
 func (s Set) prefetch(members [][]byte) {
-	const cached = 4096 // a table of fewer members stays in the cache
-	if len(members) == 1 || s.Encoding() != Hashtable || s.Len() < cached {
+	if s.Encoding() != Hashtable {
 		return
 	}
 	var hashes [batchSize]uint64
@@ -96,39 +107,89 @@ func (s Set) Union(sets []Set, limits Limits) {
 		}
 		return repeated
 	})
-	s.fill(most, limits, func(yield func([]byte) bool) {
-		for _, source := range sets {
-			source.All(yield)
-		}
-	})
+	f := s.startFilling(most, limits)
+	for i, source := range sets {
+		f.mayRepeat = i > 0
+		source.All(f.add)
+	}
+	f.finish()
 }
 
 // Intersection fills an empty set with what Intersect visits.
 func (s Set) Intersection(sets []Set, limits Limits) {
 	sets = distinct(sets)
-	s.fill(sets[0].Len(), limits, func(yield func([]byte) bool) { Intersect(sets, yield) })
+	f := s.startFilling(sets[0].Len(), limits)
+	Intersect(sets, f.add)
+	f.finish()
 }
 
 // Difference fills an empty set with what Subtract visits.
 func (s Set) Difference(sets []Set, limits Limits) {
-	s.fill(sets[0].Len(), limits, func(yield func([]byte) bool) { Subtract(sets, yield) })
+	f := s.startFilling(sets[0].Len(), limits)
+	Subtract(sets, f.add)
+	f.finish()
 }
 
-// fill adds at most that many members to an empty set. Those of a table come in hash order, and would
-// crowd one end of a table that grew with them, so a table starts with room for all and is cut down after.
-func (s Set) fill(most int, limits Limits, members func(yield func([]byte) bool)) {
-	reserved := false
-	members(func(member []byte) bool {
-		s.Add(member, limits)
-		if !reserved && s.Encoding() == Hashtable {
-			reserved = true
-			s.resizeTable(most)
+// A filler gives an empty set what Add would, with less work. A listpack grows aside, where the arena would
+// move it for each member. A table's members come in hash order, and would crowd one end of a table that
+// grew with them, so a table starts with room for the most that can come and is cut down after.
+type filler struct {
+	set       Set
+	limits    Limits
+	most      int
+	mayRepeat bool
+	reserved  bool
+	growing   listpack.Pack // the set's listpack, while that is aside
+	room      [1024]byte
+}
+
+var fillers = sync.Pool{New: func() any { return new(filler) }}
+
+func (s Set) startFilling(most int, limits Limits) *filler {
+	f := fillers.Get().(*filler)
+	f.set, f.limits, f.most, f.mayRepeat, f.reserved = s, limits, most, false, false
+	return f
+}
+
+func (f *filler) add(member []byte) bool {
+	if f.growing != nil {
+		e := listpack.Of(member)
+		if f.mayRepeat && f.growing.Find(listpack.First, e, 0) != listpack.None {
+			return true
 		}
-		return true
-	})
-	if reserved && s.Len() < most*3/4 {
-		s.resizeTable(s.Len())
+		if f.limits.allow(f.growing, member) {
+			f.growing = f.growing.Append(e)
+			return true
+		}
+		f.putBack()
 	}
+	if f.reserved && !f.mayRepeat {
+		item, _ := table.NewItem(member, 0)
+		f.set.table().Insert(table.Hash(member), item)
+		return true
+	}
+	switch f.set.Add(member, f.limits); {
+	case f.set.Encoding() == Listpack:
+		f.growing = append(f.room[:0], f.set.pack()...)
+	case f.set.Encoding() == Hashtable && !f.reserved:
+		f.reserved = true
+		f.set.resizeTable(f.most)
+	}
+	return true
+}
+
+func (f *filler) putBack() {
+	if f.growing != nil {
+		f.set.replace(arena.Copy(f.growing))
+		f.growing = nil
+	}
+}
+
+func (f *filler) finish() {
+	if f.putBack(); f.reserved && f.set.Len() < f.most*3/4 {
+		f.set.resizeTable(f.set.Len())
+	}
+	fillers.Put(f)
 }
 
 func (s Set) resizeTable(capacity int) {

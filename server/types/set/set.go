@@ -8,7 +8,6 @@ package set
 
 import (
 	"math/rand/v2"
-	"strconv"
 
 	"redkite.dev/redkite/server/arena"
 	"redkite.dev/redkite/server/config"
@@ -28,6 +27,11 @@ type Limits struct {
 // LimitsOf returns the limits in force.
 func LimitsOf(s *config.Settings) Limits {
 	return Limits{s.SetMaxIntsetEntries, s.SetMaxListpackEntries, s.SetMaxListpackValue}
+}
+
+// allow reports whether a listpack may take one more member.
+func (l Limits) allow(p listpack.Pack, member []byte) bool {
+	return p.Len() < l.ListpackEntries && len(member) <= l.ListpackValue && len(p)+len(member) < maxCompactSize
 }
 
 // Encoding is how a set is stored.
@@ -157,7 +161,7 @@ func (s Set) Add(member []byte, limits Limits) bool {
 		if p.Find(listpack.First, e, 0) != listpack.None {
 			return false
 		}
-		if p.Len() < limits.ListpackEntries && len(member) <= limits.ListpackValue && len(p)+len(member) < maxCompactSize {
+		if limits.allow(p, member) {
 			listpack.Append(s.root, e)
 			return true
 		}
@@ -168,7 +172,7 @@ func (s Set) Add(member []byte, limits Limits) bool {
 
 func (s intset) longestText() int {
 	var scratch listpack.Scratch
-	return max(len(strconv.AppendInt(scratch[:0], s.at(0), 10)), len(strconv.AppendInt(scratch[:0], s.at(s.len()-1), 10)))
+	return max(len(numeric.AppendInt(scratch[:0], s.at(0))), len(numeric.AppendInt(scratch[:0], s.at(s.len()-1))))
 }
 
 func (s Set) addToTable(member []byte) bool {
@@ -253,7 +257,7 @@ func (s Set) Pop(dst []byte) []byte {
 	switch s.Encoding() {
 	case Intset:
 		index := rand.IntN(s.Len())
-		dst = strconv.AppendInt(dst, s.ints().at(index), 10)
+		dst = numeric.AppendInt(dst, s.ints().at(index))
 		deleteInt(s.root, index)
 	case Listpack:
 		p := s.pack()
@@ -281,7 +285,7 @@ func (s Set) All(yield func(member []byte) bool) {
 	defer scratch.Return()
 	if s.Encoding() == Intset {
 		ints := s.ints()
-		for i := 0; i < ints.len() && yield(strconv.AppendInt(scratch[:0], ints.at(i), 10)); {
+		for i := 0; i < ints.len() && yield(numeric.AppendInt(scratch[:0], ints.at(i))); {
 			i++
 		}
 		return
@@ -302,7 +306,7 @@ func (s Set) Sample(count int, yield func(member []byte) bool) {
 	switch s.Encoding() {
 	case Intset:
 		ints := s.ints()
-		sample.Indexes(ints.len(), count, func(i int) bool { return yield(strconv.AppendInt(scratch[:0], ints.at(i), 10)) })
+		sample.Indexes(ints.len(), count, func(i int) bool { return yield(numeric.AppendInt(scratch[:0], ints.at(i))) })
 	case Listpack:
 		p := s.pack()
 		sample.Pack(p, 1, count, func(at int) bool { return yield(p.At(at).Bytes(scratch)) })

@@ -36,6 +36,13 @@ func (l *large) insert(hash uint64, member []byte, score float64) {
 	l.order.insert(item, score, member)
 }
 
+// append adds a member that comes after all the others.
+func (l *large) append(member []byte, score float64) {
+	item := newItem(member, score)
+	l.members.Insert(table.Hash(member), item)
+	l.order.append(item, score)
+}
+
 func (l *large) add(member []byte, score float64, mode Mode) (float64, Outcome) {
 	hash := table.Hash(member)
 	_, item := l.members.Find(hash, member)

@@ -49,6 +49,8 @@ const (
 
 func (p *probe) usesKey() bool { return p.by <= byScore }
 
+func (p *probe) coversAll() bool { return p.by == byScore && p.key >= keyOfScore(math.Inf(1)) }
+
 func (p *probe) covers(item arena.Ref) bool {
 	if item == p.item {
 		return true

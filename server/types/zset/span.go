@@ -64,14 +64,24 @@ func (s Set) ByLex(low, high LexBound) Span {
 // between returns the span of what through covers and before does not.
 func (s Set) between(before, through *probe) Span {
 	if s.IsLarge() {
-		order := &s.large().order
-		from := order.count(before)
-		return Span{from, max(from, order.count(through))}
+		from := s.large().count(before)
+		return Span{from, max(from, s.large().count(through))}
 	}
 	p := s.pack()
 	at, from := skipCovered(p, listpack.First, before)
+	if through.coversAll() {
+		return Span{from, s.Len()}
+	}
 	_, count := skipCovered(p, at, through)
 	return Span{from, from + count}
+}
+
+// count returns the number of members that target covers. Many ranges are open at one end.
+func (l *large) count(target *probe) int {
+	if target.coversAll() {
+		return l.members.Len()
+	}
+	return l.order.count(target)
 }
 
 // Direction is the order of a walk.
@@ -164,7 +174,8 @@ func (c *Cursor) Member() []byte {
 	if c.pack == nil {
 		return table.Key(c.item)
 	}
-	return c.pack.At(c.at).Bytes(&c.scratch)
+	member, _ := c.pack.ReadBytes(c.at, &c.scratch)
+	return member
 }
 
 // Score returns the current score.

@@ -227,6 +227,21 @@ func (t *tree) insert(item arena.Ref, score float64, member []byte) {
 	var p path
 	key := keyOfScore(score)
 	t.seek(&p, &probe{key: key, member: member})
+	t.insertAt(&p, key, item)
+}
+
+// append adds an item that comes after all the others.
+func (t *tree) append(item arena.Ref, score float64) {
+	p := path{height: t.height, leaf: t.root}
+	for level := t.height - 1; level >= 0; level-- {
+		in := arena.At[inner](p.leaf)
+		p.nodes[level], p.indexes[level], p.leaf = p.leaf, uint8(in.n-1), in.children[in.n-1]
+	}
+	p.at = arena.At[leaf](p.leaf).len()
+	t.insertAt(&p, keyOfScore(score), item)
+}
+
+func (t *tree) insertAt(p *path, key sortKey, item arena.Ref) {
 	p.addToCounts(+1)
 	if p.at == 0 {
 		p.setFirst(0, key, item)
@@ -243,7 +258,7 @@ func (t *tree) insert(item arena.Ref, score float64, member []byte) {
 	} else {
 		arena.At[leaf](right).insert(p.at-cut, key, item)
 	}
-	t.link(&p, right)
+	t.link(p, right)
 }
 
 // link adds the node that was split from p's leaf, and splits the full nodes above it.

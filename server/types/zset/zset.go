@@ -159,8 +159,7 @@ func (s Set) copyToLarge(count int) arena.Ref {
 	root := newLarge(count)
 	var c Cursor
 	for c.Open(s, s.All(), Ascending); c.Next(); {
-		member := c.Member()
-		largeAt(root).insert(table.Hash(member), member, c.Score())
+		largeAt(root).append(c.Member(), c.Score())
 	}
 	return root
 }
@@ -175,7 +174,7 @@ func Build(entries []Entry, limits Limits) arena.Ref {
 	if len(entries) > limits.Entries || longest > limits.Value || total > maxPackSize {
 		root := newLarge(len(entries))
 		for _, e := range entries {
-			largeAt(root).insert(table.Hash(e.Member), e.Member, e.Score)
+			largeAt(root).append(e.Member, e.Score)
 		}
 		return root
 	}
