@@ -3,7 +3,7 @@ LDFLAGS := -s -w -X redkite.dev/redkite/version.Release=$(VERSION)
 GOBUILD := CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)'
 
 .DEFAULT_GOAL := build
-.PHONY: build lint test test-server test-monitoring bench chaos chaos-server chaos-planner chaos-fleet
+.PHONY: build lint test test-server test-monitoring bench fuzz chaos chaos-server chaos-planner chaos-fleet
 
 build: ## Build the static binaries into bin/.
 	$(GOBUILD) -o bin/ ./cmd/...
@@ -44,6 +44,10 @@ chaos-fleet:
 
 chaos-planner:
 	$(STATIC) go test -count 1 -timeout 30m ./controllers/plan -run Journeys -seeds 120
+
+fuzz: ## Run every fuzz target for FUZZTIME (10m), JOBS (one for each core) at a time.
+	git grep -Eo '^func Fuzz\w+' -- '*_test.go' | sed -E 's|(.*)/.*:func |./\1 |' | $(STATIC) xargs -n 2 -P $(or $(JOBS),$$(nproc)) sh -c \
+		'go test -tags checked $$0 -run ^$$ -fuzz ^$$1$$ -fuzztime $(or $(FUZZTIME),10m) -parallel 1'
 
 bench: ## Measure Redkite, Redis and Valkey side by side. ROWS=regexp selects rows; QUICK=1 only shows that they run.
 	$(GOBUILD) -o bin/ ./cmd/redkite-server

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"flag"
+	"math"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -44,7 +45,7 @@ var (
 	reachesOut = regexp.MustCompile(`^(shutdown|save|bgsave|bgrewriteaof|client\|pause|replicaof|slaveof|failover|p?sync|migrate|cluster\|meet|sentinel.*)$`)
 )
 
-func oneOf(rng *rand.Rand, choices []string) string { return choices[rng.IntN(len(choices))] }
+func oneOf(rng *rand.Rand, words []string) string { return words[rng.IntN(len(words))] }
 
 // randomRequest follows a declaration's syntax, and then half the time departs from it.
 func randomRequest(rng *rand.Rand, spec *command.Spec) []string {
@@ -78,17 +79,52 @@ func randomRequest(rng *rand.Rand, spec *command.Spec) []string {
 	return append(strings.Split(spec.Name, "|"), args...)
 }
 
-// A handler that asks for a key which its declaration does not cover panics, and so does any misuse of the arena.
-func TestNoArgumentsCrashTheServer(t *testing.T) {
-	engine := newEngine(t)
+// observedEngine has a journal and keyspace events, so that effects are encoded too.
+func observedEngine(t testing.TB) (engine *command.Engine, fixture []byte) {
+	engine = newEngine(t)
 	engine.Keyspace.Journal().SetBacklog(1)
 	if err := engine.Config.Set("proto-max-bulk-len", "1mb", "notify-keyspace-events", "KEAmn"); err != nil {
 		t.Fatal(err)
 	}
-	var fixture []byte
 	for line := range strings.Lines(oneKeyOfEachType) {
 		fixture = resp.AppendCommand(fixture, strings.Fields(line)...)
 	}
+	return engine, fixture
+}
+
+// choices is a source of random numbers that a fuzzer steers, a byte for each.
+type choices struct{ left []byte }
+
+func (c *choices) Uint64() uint64 {
+	if len(c.left) == 0 {
+		return math.MaxUint64
+	}
+	next := c.left[0]
+	c.left = c.left[1:]
+	return uint64(next) * 0x0101010101010101
+}
+
+// FuzzCommands runs series of commands on keys, each on what the others have left.
+func FuzzCommands(f *testing.F) {
+	engine, fixture := observedEngine(f)
+	specs := slices.DeleteFunc(slices.Clone(engine.Table.All()), func(s *command.Spec) bool {
+		return len(s.Keys) == 0 || reachesOut.MatchString(s.Name)
+	})
+	for i := range specs {
+		f.Add([]byte{byte(i), byte(i * 7), byte(i * 31), byte(i * 101)})
+	}
+	f.Fuzz(func(t *testing.T, steps []byte) {
+		send(t, engine, fixture)
+		for source := (&choices{steps[:min(len(steps), 512)]}); len(source.left) > 0; {
+			spec := specs[int(byte(source.Uint64()))%len(specs)]
+			send(t, engine, resp.AppendCommand(nil, randomRequest(rand.New(source), spec)...))
+		}
+	})
+}
+
+// A handler that asks for a key which its declaration does not cover panics, and so does any misuse of the arena.
+func TestNoArgumentsCrashTheServer(t *testing.T) {
+	engine, fixture := observedEngine(t)
 	for _, spec := range engine.Table.All() {
 		if reachesOut.MatchString(spec.Name) {
 			continue
