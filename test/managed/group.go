@@ -54,12 +54,21 @@ type Group struct {
 	conf   string
 	places sync.Mutex // for a Writer, which reads pods' addresses
 	data   []*Pod     // all that were ever made
+	// site returns a new pod's address, and may fill its directory.
+	site func(dir string) (ip string)
 }
 
 // Start makes a group with three voters, and waits until it is whole.
 func Start(t testing.TB, o Options) *Group {
 	t.Helper()
 	g := Prepare(t, o)
+	g.form()
+	return g
+}
+
+func (g *Group) form() {
+	g.t.Helper()
+	o := g.Options
 	g.Found()
 	for shard := range max(o.Shards, 1) {
 		g.AddShard(g.NewMember())
@@ -72,13 +81,12 @@ func Start(t testing.TB, o Options) *Group {
 		}
 	}
 	g.Settle()
-	return g
 }
 
 // Prepare returns a group that has no pod yet.
 func Prepare(t testing.TB, o Options) *Group {
 	t.Helper()
-	g := &Group{Options: o, t: t, conf: t.TempDir()}
+	g := &Group{Options: o, t: t, conf: t.TempDir(), site: func(string) string { return NewIP() }}
 	for _, port := range []*int{&g.Ports.Client, &g.Ports.Primary, &g.Ports.Sentinel, &g.Ports.HTTP} {
 		if *port == 0 {
 			var err error
@@ -104,8 +112,9 @@ func (g *Group) must(err error) {
 
 func (g *Group) newPod(port int, args ...string) *Pod {
 	g.t.Helper()
-	ip := NewIP()
-	p := &Pod{Process: servers.Prepare(g.t, servers.Redkite), Name: ip, group: g}
+	process := servers.Prepare(g.t, servers.Redkite)
+	ip := g.site(process.Dir)
+	p := &Pod{Process: process, Name: ip, group: g}
 	if p.Port = port; g.NoDNS {
 		p.Name = "pod-" + ip + ".onion"
 	}

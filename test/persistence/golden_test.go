@@ -2,7 +2,6 @@ package persistence_test
 
 import (
 	"encoding/json"
-	"flag"
 	"os"
 	"path/filepath"
 	"testing"
@@ -10,24 +9,16 @@ import (
 	"redkite.dev/redkite/test/servers"
 )
 
-var newGolden = flag.String("new-golden", "", "add a directory of this name to testdata, written by this tree")
+var newGolden = servers.NewGoldenFlag()
 
-// Every release has to open the directories of those before it: add to testdata, and never change it.
 func TestDirectoriesOfEarlierReleases(t *testing.T) {
-	if *newGolden != "" {
-		writeGolden(t, filepath.Join("testdata", *newGolden))
-	}
-	lists, _ := filepath.Glob("testdata/*/contents.json")
-	if len(lists) == 0 {
-		t.Fatal("testdata is empty")
-	}
-	for _, list := range lists {
-		text, err := os.ReadFile(list)
+	for _, dir := range servers.Releases(t, *newGolden, func(dir string) { writeGolden(t, dir) }) {
+		text, err := os.ReadFile(filepath.Join(dir, "contents.json"))
 		must(t, err)
 		var want map[string]string
 		must(t, json.Unmarshal(text, &want))
 		for _, appendOnly := range []string{"yes", "no"} {
-			wantContents(t, startOn(t, servers.Redkite, filepath.Dir(list), "--appendonly", appendOnly), want)
+			wantContents(t, startOn(t, servers.Redkite, dir, "--appendonly", appendOnly), want)
 		}
 	}
 }
