@@ -167,6 +167,10 @@ type RedisBackupStatus struct {
 	// +optional
 	Failures int32 `json:"failures,omitempty"`
 
+	// SilentSince is when a member that the backup needs stopped answering. After two minutes the attempt fails.
+	// +optional
+	SilentSince *metav1.Time `json:"silentSince,omitempty"`
+
 	// Bytes is how much has been uploaded.
 	// +optional
 	Bytes int64 `json:"bytes,omitempty"`

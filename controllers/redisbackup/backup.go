@@ -25,7 +25,9 @@ const (
 	maxFailures = 3
 	// sealPatience bounds a server's check of the files and its writing of the manifest.
 	sealPatience = time.Minute
-	stampLayout  = "20060102-150405"
+	// silencePatience is how long a member may leave a backup's calls unanswered, though its pod is ready.
+	silencePatience = 2 * time.Minute
+	stampLayout     = "20060102-150405"
 )
 
 type backups struct{ tools }
@@ -69,6 +71,7 @@ type run struct {
 	servers []server
 	bucket  admin.Bucket
 	now     metav1.Time
+	silence error // why a member gave no answer in this step
 }
 
 func (r *backups) advance(ctx context.Context, b *redkitev1.RedisBackup) *plan.Verdict {
@@ -90,10 +93,32 @@ func (r *backups) advance(ctx context.Context, b *redkitev1.RedisBackup) *plan.V
 	if u.servers, err = r.servers(ctx, cluster); err != nil {
 		return plan.Waiting(redkitev1.ReasonRetrying, "%v", err)
 	}
-	if b.Status.Phase == redkitev1.BackupPending {
-		return u.begin(ctx)
+	return u.step(ctx)
+}
+
+// step fails an attempt that has met nothing but silence for too long, whichever call it is at.
+func (u *run) step(ctx context.Context) (verdict *plan.Verdict) {
+	if u.silence = nil; u.Status.Phase == redkitev1.BackupPending {
+		verdict = u.begin(ctx)
+	} else {
+		verdict = u.follow(ctx)
 	}
-	return u.follow(ctx)
+	switch since := u.Status.SilentSince; {
+	case u.silence == nil:
+		u.Status.SilentSince = nil
+	case since == nil:
+		u.Status.SilentSince = new(u.now)
+	case u.now.Sub(since.Time) >= silencePatience:
+		u.Status.SilentSince = nil
+		return u.fail(ctx, fmt.Errorf("no answer for %v: %w", silencePatience, u.silence))
+	}
+	return verdict
+}
+
+// unanswered notes a call that is to be made again, and returns its error.
+func (u *run) unanswered(pod string, err error) error {
+	u.silence = fmt.Errorf("pod %s: %w", pod, err)
+	return u.silence
 }
 
 // refuseCopy fails a schedule's backup that was put back with no status, as when a namespace is restored.
@@ -149,7 +174,7 @@ func (u *run) surveyShard(ctx context.Context, index int32) (shard redkitev1.Sha
 	primary := u.servers[at]
 	process, err := admin.Describe.Call(ctx, primary, admin.None{})
 	if err != nil {
-		return shard, fmt.Errorf("pod %s: %w", primary.pod, err)
+		return shard, u.unanswered(primary.pod, err)
 	} else if process.Data == nil || process.Data.Role != admin.Primary {
 		return shard, fmt.Errorf("pod %s does not lead shard %d", primary.pod, index)
 	}
@@ -203,7 +228,7 @@ func (u *run) follow(ctx context.Context) *plan.Verdict {
 		if admin.Refused.Is(err) || admin.Unsupported.Is(err) || err != nil && !from.ready {
 			return u.fail(ctx, fmt.Errorf("pod %s: %w", shard.Member, err))
 		} else if err != nil {
-			return plan.Waiting(redkitev1.ReasonRetrying, "Pod %s: %v", shard.Member, err)
+			return plan.Waiting(redkitev1.ReasonRetrying, "Waiting for %v", u.unanswered(shard.Member, err))
 		}
 		if shard.Bytes, shard.Done, bytes = upload.Bytes, upload.File != nil, bytes+upload.Bytes; shard.Done {
 			manifest.Files, keys = append(manifest.Files, *upload.File), keys+upload.File.Keys
@@ -229,10 +254,11 @@ func (u *run) seal(ctx context.Context, manifest admin.Manifest) *plan.Verdict {
 	}
 	patiently, cancel := context.WithTimeout(ctx, sealPatience)
 	defer cancel()
-	if _, err := admin.SealBackup.Call(patiently, u.server(u.Status.Shards[0].Member), admin.SealOrder{Bucket: u.bucket, Manifest: manifest}); admin.Refused.Is(err) {
+	sealer := u.server(u.Status.Shards[0].Member)
+	if _, err := admin.SealBackup.Call(patiently, sealer, admin.SealOrder{Bucket: u.bucket, Manifest: manifest}); admin.Refused.Is(err) {
 		return u.fail(ctx, err)
 	} else if err != nil {
-		return plan.Waiting(redkitev1.ReasonRetrying, "Writing the manifest: %v", err)
+		return plan.Waiting(redkitev1.ReasonRetrying, "Writing the manifest: %v", u.unanswered(sealer.pod, err))
 	}
 	return u.complete()
 }
@@ -240,6 +266,14 @@ func (u *run) seal(ctx context.Context, manifest admin.Manifest) *plan.Verdict {
 func (u *run) complete() *plan.Verdict {
 	u.Status.Phase, u.Status.CompletionTime = redkitev1.BackupCompleted, &u.now
 	return ready(redkitev1.ReasonCompleted, "The backup is at %s/backups/%s", u.Status.Bucket.URL(u.Namespace, u.cluster.Name), u.Status.ID)
+}
+
+func (u *run) sealed(ctx context.Context) bool {
+	asked, err := answering(ctx, u.servers)
+	if err == nil {
+		_, err = admin.FindPoint.Call(ctx, asked, admin.RestoreSource{Bucket: u.bucket, Point: admin.Point{Backup: u.Status.ID}})
+	}
+	return err == nil
 }
 
 // fail ends an attempt, and the backup if that was the last.
@@ -255,10 +289,8 @@ func (u *run) fail(ctx context.Context, cause error) *plan.Verdict {
 	}
 	// The manifest may have been written, and the status that said so lost.
 	allDone := !slices.ContainsFunc(u.Status.Shards, func(s redkitev1.ShardBackup) bool { return !s.Done })
-	if at := slices.IndexFunc(u.servers, func(s server) bool { return s.ready }); at >= 0 && (allDone || u.Status.Failures == maxFailures-1) {
-		if _, err := admin.FindPoint.Call(ctx, u.servers[at], admin.RestoreSource{Bucket: u.bucket, Point: admin.Point{Backup: u.Status.ID}}); err == nil {
-			return u.complete()
-		}
+	if (allDone || u.Status.Failures == maxFailures-1) && u.sealed(ctx) {
+		return u.complete()
 	}
 	if u.Status.Failures++; u.Status.Failures < maxFailures {
 		u.Status.Phase = redkitev1.BackupPending

@@ -79,6 +79,20 @@ type server struct {
 	primary, ready bool
 }
 
+// answering returns a server for work that any can do. A pod may be ready and still not answer the operator.
+func answering(ctx context.Context, servers []server) (server, error) {
+	err := errors.New("no member is ready")
+	for _, s := range servers {
+		if !s.ready {
+			continue
+		}
+		if _, err = admin.Describe.Call(ctx, s, admin.None{}); err == nil {
+			return s, nil
+		}
+	}
+	return server{}, err
+}
+
 // tools are what both controllers work with.
 type tools struct {
 	reader  client.Reader

@@ -39,9 +39,13 @@ type model struct {
 	failure string
 	uploads []int
 	sealed  bool
+	ignores string // an Op
 }
 
 func (m *model) Do(ctx context.Context, args ...string) ([]byte, error) {
+	if args[1] == m.ignores {
+		return nil, context.DeadlineExceeded
+	}
 	return m.mux.Serve(ctx, args[1], []byte(args[2]))
 }
 
@@ -85,6 +89,41 @@ func TestABackupTriesThePrimaryLastAndThenFails(t *testing.T) {
 	if !slices.Equal(phases, []redkitev1.BackupPhase{redkitev1.BackupPending, redkitev1.BackupPending, redkitev1.BackupFailed}) ||
 		!slices.Equal(replica.uploads, []int{1, 2}) || !slices.Equal(primary.uploads, []int{3}) {
 		t.Errorf("%q, with the attempts %d on the replica and %d on the primary", phases, replica.uploads, primary.uploads)
+	}
+}
+
+func TestABackupOutlastsAReadyMemberThatNeverAnswers(t *testing.T) {
+	for _, c := range []struct {
+		primaryIgnores, replicaIgnores string
+		want                           redkitev1.BackupPhase
+	}{
+		{"", admin.Snapshot.Name, redkitev1.BackupCompleted},
+		{"", admin.SealBackup.Name, redkitev1.BackupCompleted},
+		{admin.Snapshot.Name, admin.Snapshot.Name, redkitev1.BackupFailed},
+		{admin.Describe.Name, "", redkitev1.BackupFailed},
+	} {
+		u, primary, replica := newRun()
+		u.Status.Phase, primary.ignores, replica.ignores = redkitev1.BackupPending, c.primaryIgnores, c.replicaIgnores
+		start := time.Now()
+		for u.now.Time = start; !finished(u.RedisBackup) && u.now.Sub(start) < time.Hour; u.now.Time = u.now.Add(5 * time.Second) {
+			u.step(t.Context())
+		}
+		if took := u.now.Sub(start); u.Status.Phase != c.want || took < 2*silencePatience || took > 4*silencePatience {
+			t.Errorf("%+v: after %v the status is %+v", c, took, u.Status)
+		}
+	}
+}
+
+func TestAnAnswerEndsASilence(t *testing.T) {
+	u, _, replica := newRun()
+	u.begin(t.Context())
+	admin.Snapshot.Handle(&replica.mux, func(context.Context, admin.SnapshotOrder) (admin.Upload, error) { return admin.Upload{}, nil })
+	for _, replica.ignores = range []string{admin.Snapshot.Name, "", admin.Snapshot.Name} {
+		u.now.Time = u.now.Add(time.Hour)
+		u.step(t.Context())
+	}
+	if u.Status.Failures > 0 {
+		t.Errorf("%+v", u.Status)
 	}
 }
 

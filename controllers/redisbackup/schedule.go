@@ -211,13 +211,16 @@ func (r *schedules) prune(ctx context.Context, s *redkitev1.RedisBackupSchedule,
 		return err
 	}
 	servers, err := r.servers(ctx, cluster)
-	at := slices.IndexFunc(servers, func(s server) bool { return s.ready })
-	if at < 0 {
-		return cmp.Or(err, errors.New("no member is ready"))
+	if err != nil {
+		return err
+	}
+	pruner, err := answering(ctx, servers)
+	if err != nil {
+		return err
 	}
 	patiently, cancel := context.WithTimeout(ctx, prunePatience)
 	defer cancel()
-	remaining, err := admin.PruneBackups.Call(patiently, servers[at], order)
+	remaining, err := admin.PruneBackups.Call(patiently, pruner, order)
 	if err != nil {
 		return err
 	}

@@ -278,6 +278,11 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              silentSince:
+                description: SilentSince is when a member that the backup needs stopped
+                  answering. After two minutes the attempt fails.
+                format: date-time
+                type: string
               startTime:
                 description: StartTime is when the latest attempt began. The backup
                   has every write that was acknowledged before it.
