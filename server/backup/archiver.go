@@ -163,10 +163,12 @@ func (a *archiver) attempt(ctx context.Context) error {
 	next := leg{Number: 1}
 	if last != nil {
 		next.Number = last.Number + 1
-		if err := a.goOn(ctx, next, last); !errors.Is(err, journal.ErrNotKept) {
-			return err
+		if err = last.doubt; err == nil {
+			if err = a.goOn(ctx, next, last); !errors.Is(err, journal.ErrNotKept) {
+				return err
+			}
 		}
-		a.Log.Warn("The archive cannot go on from where it ends, so it starts again from a snapshot and has a gap", "from", last.Until)
+		a.Log.Warn("The archive cannot go on from where it ends, so it starts again from a snapshot and has a gap", "from", last.Until, "cause", err)
 	}
 	return a.startAfresh(ctx, next)
 }

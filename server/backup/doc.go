@@ -16,5 +16,6 @@
 //   - Nothing counts until a manifest or a leg.json leads to it.
 //   - A leg goes on from another only if the server's own stream is proved to hold the other's end.
 //     Otherwise it has a base, and the time between the two is a gap that no restore can ask for.
+//   - A damaged record keeps a restore only from the times that it may decide, and is never passed over for those.
 //   - A restore gets each slot from exactly one shard: the one that had it at that time.
 package backup

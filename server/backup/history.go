@@ -2,6 +2,7 @@ package backup
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -22,6 +23,8 @@ type history struct {
 	shards []shardLegs
 	// unfinished are the directories of legs that never got a record.
 	unfinished []string
+	// damage is that of the legs whose records cannot be read.
+	damage error
 }
 
 // shardLegs are in the order in which they were begun.
@@ -50,17 +53,25 @@ func readHistory(ctx context.Context, b *bucket.Bucket, name string) (*history, 
 	}
 	for _, shard := range shards {
 		dir := path.Join(journalDir, name, shard)
-		records, lacking, err := readAll[leg](ctx, b, dir, legName)
+		found, err := readAll[leg](ctx, b, dir, legName)
 		if err != nil {
 			return nil, err
 		}
 		var legs shardLegs
-		for _, name := range slices.Sorted(maps.Keys(records)) {
-			l := records[name]
+		for _, name := range slices.Sorted(maps.Keys(found.records)) {
+			l := found.records[name]
 			l.dir, legs = path.Join(dir, name), append(legs, &l)
 		}
+		for _, name := range slices.Sorted(maps.Keys(found.damage)) {
+			h.damage = errors.Join(h.damage, found.damage[name])
+			for _, l := range legs {
+				if l.name() < name {
+					l.doubt = found.damage[name]
+				}
+			}
+		}
 		h.shards = append(h.shards, legs)
-		for _, name := range lacking {
+		for _, name := range found.lacking {
 			h.unfinished = append(h.unfinished, path.Join(dir, name))
 		}
 	}
@@ -219,7 +230,7 @@ func offsetAt(ctx context.Context, b *bucket.Bucket, l *leg, chunks []chunk, t t
 	millis := t.UnixMilli()
 	next := slices.IndexFunc(chunks, func(c chunk) bool { return c.time > millis })
 	if next < 0 {
-		return l.To, nil
+		return l.To, l.doubt // only a later commit proves that its writer still led
 	}
 	samples, _, err := chunks[next].read(ctx, b)
 	if err != nil {

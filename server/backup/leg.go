@@ -47,6 +47,16 @@ type leg struct {
 	Until time.Time `json:"until,omitzero"`
 
 	dir string
+	// doubt is the damage of a later leg of the shard, which may have taken over from this one at any time.
+	doubt error
+}
+
+func (l leg) check() error {
+	if l.Number < 1 || l.To < l.From || l.Base == nil && l.Parent == "" {
+		return errors.New("it lacks a number, a start or an end")
+	}
+	_, err := ParseSlots(l.Slots)
+	return err
 }
 
 func (l *leg) name() string { return path.Base(l.dir) }
@@ -60,11 +70,15 @@ func (l *leg) place(shardDir string) {
 	l.dir = path.Join(shardDir, fmt.Sprintf("%08d-%s-%s", l.Number, time.Now().UTC().Format("20060102T150405.000Z"), strings.ToLower(rand.Text()[:6])))
 }
 
-// lastLeg returns nil if the shard has none.
+// lastLeg returns nil if the shard has none. One that is damaged has only its number, so nothing goes on from it.
 func lastLeg(ctx context.Context, b *bucket.Bucket, shardDir string) (*leg, error) {
 	names, err := directories(ctx, b, shardDir)
 	for _, name := range slices.Backward(names) {
-		l, err := bucket.GetJSON[leg](ctx, b, path.Join(shardDir, name, legName))
+		l, err := getRecord[leg](ctx, b, path.Join(shardDir, name, legName))
+		if errors.Is(err, errDamaged) {
+			l = leg{doubt: err}
+			_, err = fmt.Sscanf(name, "%d-", &l.Number)
+		}
 		if l.dir = path.Join(shardDir, name); !errors.Is(err, fs.ErrNotExist) {
 			return &l, err
 		}
@@ -130,14 +144,14 @@ func (c chunk) read(ctx context.Context, b *bucket.Bucket) ([]sample, []byte, er
 	}
 	samples, commands, err := c.parse(data)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s is damaged: %w", b.URL(name), err)
+		return nil, nil, damaged(b, name, err)
 	}
 	return samples, commands, nil
 }
 
 func (c chunk) parse(data []byte) (samples []sample, commands []byte, err error) {
 	if crc32.Checksum(data, castagnoli) != c.crc {
-		return nil, nil, errors.New("it does not match its checksum")
+		return nil, nil, errChecksum
 	}
 	line, commands, _ := bytes.Cut(data, []byte("\r\n"))
 	if int64(len(commands)) != c.to-c.from {
@@ -214,7 +228,7 @@ func (w *legWriter) flush(ctx context.Context) error {
 	if w.leg.To = w.last.Offset; w.last.Time != 0 {
 		w.leg.Until = time.UnixMilli(w.last.Time).UTC()
 	}
-	if err := bucket.PutJSON(ctx, w.bucket, path.Join(w.leg.dir, legName), w.leg); err != nil {
+	if err := putRecord(ctx, w.bucket, path.Join(w.leg.dir, legName), w.leg); err != nil {
 		return err
 	}
 	w.saved(w.leg.Until)

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"redkite.dev/redkite/server/admin"
 	"redkite.dev/redkite/server/bucket"
@@ -43,29 +41,39 @@ func checkUnsealed(ctx context.Context, b *bucket.Bucket, name string) error {
 	return err
 }
 
-// checkFiles returns why a manifest's files are not a whole backup.
-func checkFiles(ctx context.Context, b *bucket.Bucket, m admin.Manifest) error {
+type manifest admin.Manifest
+
+func (m manifest) check() error {
 	var covered coverage
 	for _, f := range m.Files {
 		slots, err := ParseSlots(f.Slots)
-		if err == nil {
-			err = checkFile(ctx, b, backupDir(m.Name), f)
-		}
 		if err != nil {
 			return err
+		} else if f.Time.IsZero() {
+			return fmt.Errorf("the file %.100q has no time", f.Name)
 		}
 		covered.add(slots)
 	}
 	return covered.check()
 }
 
+// checkFiles returns why a manifest's files are not a whole backup.
+func checkFiles(ctx context.Context, b *bucket.Bucket, m admin.Manifest) error {
+	for _, f := range m.Files {
+		if err := checkFile(ctx, b, backupDir(m.Name), f); err != nil {
+			return err
+		}
+	}
+	return manifest(m).check()
+}
+
 func checkFile(ctx context.Context, b *bucket.Bucket, dir string, f admin.File) error {
 	if err := CheckName("file", f.Name); err != nil {
-		return err
+		return damaged(b, dir, err)
 	}
 	size, err := b.Size(ctx, path.Join(dir, f.Name))
 	if err == nil && size != f.Size {
-		return fmt.Errorf("%s has %d bytes, and should have %d", b.URL(path.Join(dir, f.Name)), size, f.Size)
+		return damaged(b, path.Join(dir, f.Name), fmt.Errorf("it has %d bytes, and should have %d", size, f.Size))
 	}
 	return err
 }
@@ -77,7 +85,7 @@ func seal(ctx context.Context, b *bucket.Bucket, m admin.Manifest) error {
 	if err := checkFiles(ctx, b, m); err != nil {
 		return err
 	}
-	return bucket.PutJSON(ctx, b, manifestPath(m.Name), m)
+	return putRecord(ctx, b, manifestPath(m.Name), manifest(m))
 }
 
 // finished returns the time of a backup's last snapshot.
@@ -88,39 +96,6 @@ func finished(m admin.Manifest) (last time.Time) {
 		}
 	}
 	return last
-}
-
-// readAll reads one record from each directory in dir, and returns the directories that lack it too.
-func readAll[T any](ctx context.Context, b *bucket.Bucket, dir, name string) (records map[string]T, lacking []string, err error) {
-	dirs, err := directories(ctx, b, dir)
-	if err != nil {
-		return nil, nil, err
-	}
-	found := make([]*T, len(dirs))
-	readers, ctx := errgroup.WithContext(ctx)
-	readers.SetLimit(8)
-	for i, sub := range dirs {
-		readers.Go(func() error {
-			record, err := bucket.GetJSON[T](ctx, b, path.Join(dir, sub, name))
-			if errors.Is(err, fs.ErrNotExist) {
-				return nil
-			}
-			found[i] = &record
-			return err
-		})
-	}
-	if err := readers.Wait(); err != nil {
-		return nil, nil, err
-	}
-	records = map[string]T{}
-	for i, record := range found {
-		if record == nil {
-			lacking = append(lacking, dirs[i])
-		} else {
-			records[dirs[i]] = *record
-		}
-	}
-	return records, lacking, nil
 }
 
 // directories returns the names of those in dir, in order.
@@ -135,13 +110,23 @@ func directories(ctx context.Context, b *bucket.Bucket, dir string) (names []str
 	return names, err
 }
 
-// listBackups returns the whole ones, newest first, and the names of the others.
-func listBackups(ctx context.Context, b *bucket.Bucket) (whole []admin.Manifest, unsealed []string, err error) {
-	manifests, unsealed, err := readAll[admin.Manifest](ctx, b, backupsDir, manifestName)
-	for name, m := range manifests {
+// A catalogue is a bucket's backups.
+type catalogue struct {
+	whole    []admin.Manifest // newest first
+	unsealed []string
+	damage   error // of the manifests that cannot be read
+}
+
+func listBackups(ctx context.Context, b *bucket.Bucket) (catalogue, error) {
+	found, err := readAll[manifest](ctx, b, backupsDir, manifestName)
+	c := catalogue{unsealed: found.lacking}
+	for name, m := range found.records {
 		m.Name = name // the directory may be a copy
-		whole = append(whole, m)
+		c.whole = append(c.whole, admin.Manifest(m))
 	}
-	slices.SortFunc(whole, func(a, b admin.Manifest) int { return finished(b).Compare(finished(a)) })
-	return whole, unsealed, err
+	slices.SortFunc(c.whole, func(a, b admin.Manifest) int { return finished(b).Compare(finished(a)) })
+	for _, name := range slices.Sorted(maps.Keys(found.damage)) {
+		c.damage = errors.Join(c.damage, found.damage[name])
+	}
+	return c, err
 }

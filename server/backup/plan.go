@@ -74,7 +74,8 @@ func planBackup(ctx context.Context, b *bucket.Bucket, name string) (plan Plan, 
 	if err := CheckName("backup", name); err != nil {
 		return plan, err
 	}
-	m, err := bucket.GetJSON[admin.Manifest](ctx, b, manifestPath(name))
+	read, err := getRecord[manifest](ctx, b, manifestPath(name))
+	m := admin.Manifest(read)
 	if errors.Is(err, fs.ErrNotExist) {
 		return plan, fmt.Errorf("there is no finished backup at %s", b.URL(backupDir(name)))
 	}
@@ -93,7 +94,7 @@ func planBackup(ctx context.Context, b *bucket.Bucket, name string) (plan Plan, 
 }
 
 func planTime(ctx context.Context, b *bucket.Bucket, point admin.Point) (Plan, error) {
-	backups, _, err := listBackups(ctx, b)
+	backups, err := listBackups(ctx, b)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -108,20 +109,38 @@ func planTime(ctx context.Context, b *bucket.Bucket, point admin.Point) (Plan, e
 	var t time.Time
 	if !point.Time.IsZero() {
 		h, t, err = historyAt(histories, point.Time.Truncate(time.Millisecond))
-	} else if h, t = latest(histories); point.History == "" && len(backups) > 0 && finished(backups[0]).After(t) {
-		return planBackup(ctx, b, backups[0].Name)
+	} else if damage := hidesLatest(point, backups, histories); damage != nil {
+		err = fmt.Errorf("the latest state is not known, so name a backup or a time, or delete what is damaged: %w", damage)
+	} else if h, t = latest(histories); point.History == "" && len(backups.whole) > 0 && finished(backups.whole[0]).After(t) {
+		return planBackup(ctx, b, backups.whole[0].Name)
 	}
 	switch {
 	case err != nil:
 		return Plan{}, err
 	case h != nil:
-		return h.plan(ctx, b, t, backups)
+		// A backup only shortens the way to a time, so one that cannot be read matters only if there is no other way.
+		plan, err := h.plan(ctx, b, t, backups.whole)
+		if err != nil {
+			err = errors.Join(err, backups.damage, h.damage)
+		}
+		return plan, err
 	case point.History != "":
 		return Plan{}, fmt.Errorf("%s has no history %.100q", b.URL(journalDir), point.History)
 	case point.Time.IsZero():
 		return Plan{}, fmt.Errorf("%s holds no backup and no archive", b.URL(""))
 	}
 	return Plan{}, fmt.Errorf("%s holds no archive, so only whole backups can be restored", b.URL(""))
+}
+
+// hidesLatest returns the damage to records that may be later than all that can be read.
+func hidesLatest(point admin.Point, backups catalogue, histories []*history) (damage error) {
+	if point.History == "" {
+		damage = backups.damage
+	}
+	for _, h := range histories {
+		damage = errors.Join(damage, h.damage)
+	}
+	return damage
 }
 
 func latest(histories []*history) (newest *history, t time.Time) {
@@ -136,10 +155,13 @@ func latest(histories []*history) (newest *history, t time.Time) {
 // historyAt returns the one history that holds a time, and the time that it gives for it.
 func historyAt(histories []*history, asked time.Time) (found *history, t time.Time, _ error) {
 	var refusals []error
+	var unsure *history
 	for _, h := range histories {
 		switch reached, err := h.reach(asked); {
 		case err != nil:
-			refusals = append(refusals, err)
+			if refusals = append(refusals, err, h.damage); h.damage != nil {
+				unsure = h
+			}
 		case found != nil:
 			return nil, t, fmt.Errorf("both the histories %s and %s hold %s: name one", found.name, h.name, stamp(asked))
 		default:
@@ -148,6 +170,8 @@ func historyAt(histories []*history, asked time.Time) (found *history, t time.Ti
 	}
 	if found == nil {
 		return nil, t, errors.Join(refusals...)
+	} else if unsure != nil {
+		return nil, t, fmt.Errorf("the history %s holds %s, and %s may too, so name one: %w", found.name, stamp(asked), unsure.name, unsure.damage)
 	}
 	return found, t, nil
 }
@@ -168,12 +192,28 @@ func (h *history) plan(ctx context.Context, b *bucket.Bucket, t time.Time, backu
 	return plan, nil
 }
 
-func (legs shardLegs) part(ctx context.Context, b *bucket.Bucket, l *leg, t time.Time, backups []admin.Manifest) (Part, error) {
-	r, err := legs.route(l, t, backups)
-	if err != nil {
-		return Part{}, err
+// soundRoute passes over the backups whose files are lost.
+func (legs shardLegs) soundRoute(ctx context.Context, b *bucket.Bucket, l *leg, t time.Time, backups []admin.Manifest) (route, error) {
+	var losses error
+	for {
+		r, err := legs.route(l, t, backups)
+		if err == nil {
+			err = checkFile(ctx, b, r.dir, r.base)
+		}
+		if err == nil {
+			return r, nil
+		}
+		others := slices.DeleteFunc(slices.Clone(backups), func(m admin.Manifest) bool { return backupDir(m.Name) == r.dir })
+		if losses = errors.Join(losses, err); !isLost(err) || len(others) == len(backups) {
+			return r, losses
+		}
+		backups = others
 	}
-	if err := checkFile(ctx, b, r.dir, r.base); err != nil {
+}
+
+func (legs shardLegs) part(ctx context.Context, b *bucket.Bucket, l *leg, t time.Time, backups []admin.Manifest) (Part, error) {
+	r, err := legs.soundRoute(ctx, b, l, t, backups)
+	if err != nil {
 		return Part{}, err
 	}
 	part := Part{bucket: b, name: path.Join(r.dir, r.base.Name), file: r.base}
@@ -209,7 +249,7 @@ func (p Part) ReadSnapshot(ctx context.Context, load func(io.Reader) error) erro
 		return err
 	}
 	if p.file.SHA256 != "" && hex.EncodeToString(sum.Sum(nil)) != p.file.SHA256 {
-		return fmt.Errorf("%s is damaged: it does not match its checksum", p.Name())
+		return damaged(p.bucket, p.name, errChecksum)
 	}
 	return nil
 }

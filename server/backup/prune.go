@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -33,10 +34,12 @@ func prune(ctx context.Context, b *bucket.Bucket, order admin.PruneOrder) (remai
 	if order.Schedule == "" || order.Keep <= 0 && order.MaxAge <= 0 {
 		return nil, errors.New("pruning needs a schedule and a limit")
 	}
-	backups, unsealed, err := listBackups(ctx, b)
-	if err != nil {
+	// What cannot be read may need any of the journal, so it stops all pruning until it is mended or deleted.
+	found, err := listBackups(ctx, b)
+	if err = cmp.Or(err, found.damage); err != nil {
 		return nil, err
 	}
+	backups := found.whole
 	// A damaged backup must not push a sound one out.
 	if newest := slices.IndexFunc(backups, func(m admin.Manifest) bool { return m.Schedule == order.Schedule }); newest < 0 {
 		return nil, nil
@@ -56,7 +59,7 @@ func prune(ctx context.Context, b *bucket.Bucket, order admin.PruneOrder) (remai
 			remaining = append(remaining, m.Name)
 		}
 	}
-	for _, name := range unsealed {
+	for _, name := range found.unsealed {
 		if err := removeAbandoned(ctx, b, backupDir(name)); err != nil {
 			return nil, err
 		}
@@ -102,6 +105,9 @@ func pruneJournal(ctx context.Context, b *bucket.Bucket, backups []admin.Manifes
 	}
 	horizon := slices.MinFunc([]time.Time{finished(backups[len(backups)-1]), time.Now().Add(-window)}, time.Time.Compare)
 	for _, h := range histories {
+		if h.damage != nil {
+			return h.damage
+		}
 		for _, legs := range h.shards {
 			if err := legs.prune(ctx, b, horizon, backups); err != nil {
 				return err

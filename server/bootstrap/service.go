@@ -20,6 +20,8 @@ import (
 	"math"
 	"strings"
 	"sync"
+	"syscall"
+	"time"
 
 	"redkite.dev/redkite/server/admin"
 	"redkite.dev/redkite/server/aof"
@@ -45,6 +47,8 @@ type hold struct {
 	// Keeping says that the data has yet to be saved, and Kept where it was.
 	Keeping bool   `json:"keeping,omitempty"`
 	Kept    string `json:"kept,omitempty"`
+	// KeptUntil is set at the release.
+	KeptUntil time.Time `json:"keptUntil,omitzero"`
 }
 
 func (h hold) inForce() bool { return h.ID != "" && !h.Released }
@@ -79,6 +83,7 @@ func New(parts backup.Parts, files vfs.FS, mux *admin.Mux) (*Service, error) {
 	handle(s, mux, admin.Hold, s.takeHold)
 	handle(s, mux, admin.Load, s.load)
 	handle(s, mux, admin.Release, s.release)
+	go s.expireReplaced()
 	return s, nil
 }
 
@@ -170,7 +175,7 @@ func (s *Service) takeHold(order admin.HoldOrder) error {
 
 // keep starts to save the data that is to be replaced, or sees whether that is over.
 func (s *Service) keep() error {
-	path := s.path("replaced-" + s.hold.ID + ".rdb")
+	path := s.path(replacedPrefix + s.hold.ID + replacedSuffix)
 	if s.keeping == nil {
 		if err := s.Engine.Refused(command.IsLoading); err != nil {
 			return admin.TryAgain.Errorf("%v", err)
@@ -196,7 +201,22 @@ func (s *Service) keep() error {
 	}
 }
 
+// save leaves one earlier file, which has the original data if this restore corrects another. That goes too if
+// there is no room for both.
 func (s *Service) save(path string) error {
+	if err := s.trimReplaced(1); err != nil {
+		return err
+	}
+	if err := s.saveSnapshot(path); !errors.Is(err, syscall.ENOSPC) && !errors.Is(err, syscall.EDQUOT) {
+		return err
+	}
+	if err := s.trimReplaced(0); err != nil {
+		return err
+	}
+	return s.saveSnapshot(path)
+}
+
+func (s *Service) saveSnapshot(path string) error {
 	var snapshot *rdb.Snapshot
 	err := rdb.WhenIdle(s.ctx, s.Engine.Keyspace, func(tx *keyspace.Tx) (err error) {
 		snapshot, err = rdb.Begin(tx, rdb.Extras{Functions: s.Functions.Libraries(tx)})
@@ -220,5 +240,9 @@ func (s *Service) release(order admin.ReleaseOrder) error {
 	}
 	s.dropJob()
 	s.Log.Info("Serving clients again", "load", order.ID)
-	return s.record(hold{HoldOrder: admin.HoldOrder{ID: order.ID}, Released: true, Kept: s.hold.Kept})
+	released := hold{HoldOrder: admin.HoldOrder{ID: order.ID}, Released: true, Kept: s.hold.Kept}
+	if released.Kept != "" {
+		released.KeptUntil = time.Now().Add(replacedLasts).UTC()
+	}
+	return s.record(released)
 }

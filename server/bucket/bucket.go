@@ -11,7 +11,6 @@ import (
 	"crypto/md5"
 	"crypto/tls"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -119,6 +118,9 @@ func (b *Bucket) Put(ctx context.Context, name string, data []byte) error {
 	return b.explain(name, err)
 }
 
+// ErrTooLarge is Get's refusal.
+var ErrTooLarge = errors.New("it is too large")
+
 // Get returns an object, and refuses one of more than limit bytes.
 func (b *Bucket) Get(ctx context.Context, name string, limit int64) ([]byte, error) {
 	download, err := b.Download(ctx, name)
@@ -126,31 +128,14 @@ func (b *Bucket) Get(ctx context.Context, name string, limit int64) ([]byte, err
 		return nil, err
 	}
 	defer download.Close()
-	if download.Size < 0 || download.Size > limit {
-		return nil, b.explain(name, fmt.Errorf("it has %d bytes, and may have %d", download.Size, limit))
+	if download.Size < 0 {
+		return nil, b.explain(name, errors.New("the storage does not give its size"))
+	} else if download.Size > limit {
+		return nil, b.explain(name, fmt.Errorf("%w: it has %d bytes, and may have %d", ErrTooLarge, download.Size, limit))
 	}
 	data := make([]byte, download.Size)
 	_, err = io.ReadFull(download, data)
 	return data, err
-}
-
-// PutJSON writes a record in a form that people can read too.
-func PutJSON[T any](ctx context.Context, b *Bucket, name string, record T) error {
-	data, err := json.MarshalIndent(record, "", "  ")
-	if err != nil {
-		return err
-	}
-	return b.Put(ctx, name, append(data, '\n'))
-}
-
-// GetJSON reads what PutJSON wrote.
-func GetJSON[T any](ctx context.Context, b *Bucket, name string) (record T, err error) {
-	const largest = 16 << 20
-	data, err := b.Get(ctx, name, largest)
-	if err != nil {
-		return record, err
-	}
-	return record, b.explain(name, json.Unmarshal(data, &record))
 }
 
 // Size returns an object's size.
