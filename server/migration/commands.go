@@ -1,7 +1,9 @@
 package migration
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -169,6 +171,8 @@ func (t *task) describe(reply *resp.Writer) {
 	reply.IntField("write_pause_ms", time.Duration(t.held.Load()).Milliseconds())
 }
 
+var errOwner = errors.New("this node is already the owner of the slot range")
+
 func (m *Mover) importSlots(c *command.Call) error {
 	if len(c.Args)%2 == 0 {
 		return command.WrongArity(c.Spec.Name)
@@ -192,13 +196,14 @@ func (m *Mover) importSlots(c *command.Call) error {
 	case len(slots.Minus(from.Slots)) > 0:
 		return resp.Error("ERR slots belong to different source nodes")
 	case from.ID == v.Own.ID:
-		return resp.Error("ERR this node is already the owner of the slot range")
+		return resp.Errorf("ERR %v", errOwner)
 	}
 	return await(c, func(ctx context.Context, reply *resp.Writer) error {
 		t, err := m.start(ctx, false, from.ID, v.Own.ID, slots)
-		if err == nil {
-			reply.Text(t.id)
+		if t == nil {
+			return cmp.Or(err, errOwner)
 		}
-		return err
+		reply.Text(t.id)
+		return nil
 	})
 }
