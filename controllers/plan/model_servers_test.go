@@ -251,11 +251,22 @@ func (w *world) answerAsAnyProcess(mux *admin.Mux, p *process) {
 	})
 	answer(mux, admin.Rebuild, func(order admin.RebuildOrder) error {
 		old := w.groupOf(order.Charter.Group)
-		if w.leader(old) != "" || w.groupOf(admin.Group{ID: old.ID, Generation: old.Generation + 1}) != nil {
-			w.t.Errorf("%v was rebuilt needlessly", old.Group)
+		next := old.Group
+		for _, g := range w.groups {
+			if g.ID == old.ID && w.leader(g) != "" {
+				w.t.Errorf("%v was rebuilt needlessly", old.Group)
+			}
+			if g.ID == old.ID { // the clock takes it past those that no one has heard of
+				next.Generation = max(next.Generation, g.Generation+1)
+			}
 		}
-		g := found(admin.Group{ID: old.ID, Generation: old.Generation + 1}, order.Charter.Voters)
-		g.shards, g.seats, g.founders, old.shards, old.moves = old.shards, old.seats, old.founders, nil, nil
+		latest := w.groupOf(admin.Group{ID: old.ID, Generation: next.Generation - 1})
+		remembered := slices.DeleteFunc(slices.Clone(latest.shards), func(s *admin.Shard) bool { return len(s.Members) == 0 })
+		if len(remembered) == 0 && !order.Unrecorded {
+			return admin.TryAgain.Errorf("no member remembers the group")
+		}
+		g := found(next, order.Charter.Voters)
+		g.shards, g.seats, latest.shards, latest.moves = remembered, latest.seats, nil, nil
 		return nil
 	})
 	answer(mux, admin.StandAlone, func(admin.None) error {
@@ -270,7 +281,10 @@ func (w *world) answerAsAnyProcess(mux *admin.Mux, p *process) {
 		switch standing := p.standing(); {
 		case standing == admin.Removed || standing == admin.Grouped && p.group.ID != g.ID:
 			return admin.Refused.Errorf("it is %s", standing)
-		case standing == admin.Grouped && (p.group == g || !p.voter):
+		case order.Founder && w.deafVoters:
+			bind(g, order.Charter.Voters)
+			return nil
+		case standing == admin.Grouped && (p.group == g || !p.voter) && (!order.Founder || p.record != nil):
 			p.voters = order.Charter.Voters
 			return nil
 		case w.leader(g) == "":

@@ -46,6 +46,9 @@ type world struct {
 	// distort changes what the operator sees.
 	distort func(Observation)
 
+	// deafVoters has a founder join, and never be heard.
+	deafVoters bool
+
 	// flaky cuts plans short.
 	flaky      bool
 	last       Plan

@@ -95,6 +95,12 @@ func (n *node) clean() bool {
 
 func (n *node) vacant() bool { return n.unused || n.clean() }
 
+// unrecorded reports whether it joined a group that has never sent it the record of a shard.
+func (n *node) unrecorded() bool { return n.charter() != nil && n.data().Shard == nil }
+
+// holdsNothing reports whether it is known never to have held a write.
+func (n *node) holdsNothing() bool { return n.unused || n.data().Blank }
+
 // accountedFor reports whether what it holds is known.
 func (n *node) accountedFor() bool { return n.unused || n.Process != nil && !n.data().Loading }
 

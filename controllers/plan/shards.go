@@ -101,7 +101,7 @@ func (p *planner) chooseFounder(set objects.Set) (*node, *Verdict) {
 		return nil, unknown.awaited()
 	}
 	if bound := find(members, func(n *node) bool { return n.charter() != nil }); bound != nil {
-		if p.inGroup(bound) && p.shard(set) != nil {
+		if p.inGroup(bound) && (p.shard(set) != nil || p.mayFoundAgain(bound, members)) {
 			return bound, nil
 		}
 		return nil, Waiting(redkitev1.ReasonForming, "Waiting for %s to bring shard %d back into the group", bound.podName, set)
@@ -111,6 +111,16 @@ func (p *planner) chooseFounder(set objects.Set) (*node, *Verdict) {
 		return nil, founder.awaited()
 	}
 	return founder, nil
+}
+
+// mayFoundAgain reports whether a founder's shard was lost with the voters before any member had its record, and can
+// be made anew. If the founder has keys, theirs must be the only slots that no shard has.
+func (p *planner) mayFoundAgain(founder *node, members []*node) bool {
+	if find(members, func(n *node) bool { return n.charter() != nil && (n != founder || !n.unrecorded()) }) != nil {
+		return false
+	}
+	unopened := func(set objects.Set) bool { return set != founder.Set && !p.opened(set) }
+	return founder.holdsNothing() || p.mode == redkitev1.ModeSentinel || p.mode == redkitev1.ModeCluster && !slices.ContainsFunc(p.size.shards(), unopened)
 }
 
 // merit ranks copies: data before none, then the latest epoch, one that was in sync, the longest, the primary's.

@@ -126,6 +126,8 @@ func (p *planner) findMode() {
 		p.mode = modeOf(p.shard(0).Settings)
 	case recorded != nil:
 		p.mode = modeOf(recorded.data().Shard.Settings)
+	case first.unrecorded() && first.accountedFor() && !first.holdsNothing() && except(others, (*node).holdsNothing) == nil:
+		p.mode = redkitev1.ModeSentinel // which holds any data, as it was when the member joined
 	default:
 		p.fresh = except(members, (*node).vacant) == nil
 	}

@@ -105,7 +105,8 @@ func (p *planner) rebuildGroup() *Verdict {
 		return verdict
 	}
 	members := p.members(p.size)
-	p.send(order(founder, admin.Rebuild, admin.RebuildOrder{Charter: p.charterWith(members), Members: p.addresses(members)}))
+	unrecorded := except(members, func(n *node) bool { return n.accountedFor() && (!p.inGroup(n) || n.data().Shard == nil) }) == nil
+	p.send(order(founder, admin.Rebuild, admin.RebuildOrder{Charter: p.charterWith(members), Members: p.addresses(members), Unrecorded: unrecorded}))
 	return verdict
 }
 

@@ -6,7 +6,7 @@ import "time"
 var (
 	// Found has an Unassigned voter make a new group, with a new secret and no shard.
 	Found = Op[FoundOrder, Charter]{"found"}
-	// Rebuild has a voter whose group has lost its majority for good found the next generation, alone. It
+	// Rebuild has a voter whose group has lost its majority for good found a later generation, alone. It
 	// is given to one voter, which may be Unassigned. The others then need SetAside and Join, unless they
 	// have followed by themselves.
 	Rebuild = Op[RebuildOrder, Charter]{"rebuild"}
@@ -148,6 +148,8 @@ type RebuildOrder struct {
 	// which the voter asks what they remember.
 	Charter Charter  `json:"charter"`
 	Members []string `json:"members"`
+	// Unrecorded says that no member has a record of its shard yet, so the voter need not wait to hear of one.
+	Unrecorded bool `json:"unrecorded,omitempty"`
 }
 
 // VoterOrder names a voter.

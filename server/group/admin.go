@@ -204,13 +204,18 @@ func (r *Runtime) setAside(why string) error {
 		return err
 	}
 	r.parts.Log.Warn("Restarting to set the files aside", "why", why)
-	r.leaving = true
 	if m := r.member.Load(); m != nil {
 		m.halt() // it must vouch for nothing more with data that is about to go
 		<-m.ended
 	}
-	time.AfterFunc(replyTime, func() { r.fail(managed.ErrRestart) })
+	r.restartSoon()
 	return nil
+}
+
+// restartSoon is called with mu held.
+func (r *Runtime) restartSoon() {
+	r.leaving = true
+	time.AfterFunc(replyTime, func() { r.fail(managed.ErrRestart) })
 }
 
 func (r *Runtime) finishSetAside() error {

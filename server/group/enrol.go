@@ -59,7 +59,7 @@ func (r *Runtime) accept(offered state) error {
 		return errors.New("the server has not loaded its data")
 	case offered.Name != "" && standsAlone(r.settings().Dir):
 		return errors.New("the server was told to stand alone")
-	case offered.Name != "" && !r.isBlank():
+	case offered.Name != "" && !r.isBlank() && !unseated(r.settings().Dir):
 		return errors.New("the server has data that may not be the group's, and waits for its operator")
 	}
 	return r.bind(offered)

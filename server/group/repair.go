@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"time"
 
 	"redkite.dev/redkite/server/admin"
 	"redkite.dev/redkite/server/aof"
@@ -16,8 +15,11 @@ import (
 func (r *Runtime) OfferRepair(mux *admin.Mux, files vfs.FS) {
 	admin.DescribeDamage.Handle(mux, func(context.Context, admin.None) (admin.Damage, error) {
 		r.mu.Lock()
+		forgotten, cause := r.lostMembership(), r.unloadable
 		log, err := r.damagedLog(files)
-		if r.mu.Unlock(); err != nil {
+		if r.mu.Unlock(); forgotten {
+			return admin.Damage{File: statePath(r.settings().Dir), Cause: cause.Error(), Repairable: true, Membership: true}, nil
+		} else if err != nil {
 			return admin.Damage{}, err
 		}
 		return log.describe()
@@ -29,6 +31,8 @@ func (r *Runtime) OfferRepair(mux *admin.Mux, files vfs.FS) {
 		switch {
 		case order.RunID != r.parts.RunID:
 			return nil, managed.ErrOtherRun
+		case r.lostMembership():
+			return r.repairMembership()
 		case err != nil:
 			return nil, err
 		case !log.damage.Cuttable:
@@ -86,7 +90,26 @@ func (r *Runtime) repair(log damagedLog) ([]string, error) {
 		return nil, admin.Refused.Errorf("cannot cut the log: %v", err)
 	}
 	r.parts.Log.Warn("Cut the log at its damage by order, and restarting", "file", log.damage.Path, "offset", log.damage.Offset, "kept", kept)
-	r.leaving = true
-	time.AfterFunc(replyTime, func() { r.fail(managed.ErrRestart) })
+	r.restartSoon()
 	return kept, nil
+}
+
+// lostMembership is called with mu held.
+func (r *Runtime) lostMembership() bool {
+	return r.damaged && !r.leaving && errors.Is(r.unloadable, errUnreadable)
+}
+
+// repairMembership is called with mu held. The group takes a member that remembers no start as one that crashed, and
+// its data as older than any other's: it leads only once no other that was in sync can have more.
+func (r *Runtime) repairMembership() ([]string, error) {
+	if err := r.parts.Store.Claim(); err != nil {
+		return nil, err
+	}
+	kept, err := giveUpState(r.settings().Dir)
+	if err != nil {
+		return nil, admin.Refused.Errorf("cannot move the membership aside: %v", err)
+	}
+	r.parts.Log.Warn("Gave the damaged membership up by order, and restarting to take the seat again", "kept", kept)
+	r.restartSoon()
+	return []string{kept}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -22,6 +23,8 @@ const (
 	stateFormat = 1
 	// aloneName records that the server was told to stand alone. A membership beside it goes first.
 	aloneName = "standalone"
+	// unseatedName is a damaged membership that was given up by order. While it is there, the data is the group's.
+	unseatedName = stateName + ".unseated"
 )
 
 // state is what a member keeps beside its data.
@@ -64,7 +67,7 @@ func (s state) shard() *topology.Shard {
 	if err != nil {
 		return nil // parseState lets no such state through
 	}
-	return logic.Shard()
+	return logic.Remembered()
 }
 
 func (s state) logic() (*topology.Member, error) {
@@ -83,6 +86,25 @@ func markAlone(dir string) error {
 		return err
 	}
 	return vfs.Replace(vfs.OS{}, filepath.Join(dir, stateDir, aloneName), bytes.NewReader(nil))
+}
+
+// giveUpState returns where the damaged file now is.
+func giveUpState(dir string) (string, error) {
+	// A mark from before the membership must not come into force.
+	if err := os.Remove(filepath.Join(dir, stateDir, aloneName)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	kept := filepath.Join(dir, stateDir, unseatedName)
+	if err := os.Rename(statePath(dir), kept); err != nil {
+		return "", err
+	}
+	return kept, vfs.OS{}.SyncDir(StateDir(dir))
+}
+
+// unseated reports whether a server with no membership has the data of one that it gave up.
+func unseated(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, stateDir, unseatedName))
+	return err == nil
 }
 
 func makeStateDir(dir string) error {

@@ -197,7 +197,7 @@ func (m *monitor) rebuildByOrder(ctx context.Context, order admin.RebuildOrder) 
 		return admin.Charter{}, admin.Refused.Errorf("the group has a leader, and needs no rebuilding")
 	case record.Group.Generation > charter.Group.Generation:
 		return admin.Charter{}, admin.Refused.Errorf("a member is in generation %d, which is later than the charter's", record.Group.Generation)
-	case len(record.Shards) == 0:
+	case len(record.Shards) == 0 && !order.Unrecorded:
 		return admin.Charter{}, admin.TryAgain.Errorf("no member has said what it remembers of the group")
 	}
 	if err := m.vacate(); err != nil {

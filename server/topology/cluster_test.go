@@ -255,7 +255,7 @@ func TestARebuildFollowsASlotThroughTwoMoves(t *testing.T) {
 	l.must(1, &commitMove{third.Move.ID})
 	second := l.Shard(1)
 
-	l.Record = stale.Rebuilt()
+	l.Record = stale.Rebuilt(0)
 	for _, s := range []*Shard{first, third} {
 		l.must(s.ID, &register{Member: s.Primary, Run: 1, Recalls: s})
 		if err := l.try(s.ID, &promote{s.Primary, Rebuild}); err == nil {

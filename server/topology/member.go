@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -142,6 +143,17 @@ func (m *Member) Group() Group { return m.state.Group }
 
 // Shard returns the newest record that the member has, or nil.
 func (m *Member) Shard() *Shard { return m.state.Shard }
+
+// Remembered is Shard, or while a rebuilt group has sent no record, the last of an earlier generation.
+func (m *Member) Remembered() *Shard { return cmp.Or(m.state.Shard, m.state.Recalls) }
+
+// recalledSlots returns the last record of an earlier generation, if that told of slots.
+func (m *Member) recalledSlots() *Shard {
+	if s := m.state.Recalls; s != nil && (s.Clustered || len(s.deeds) > 0) {
+		return s
+	}
+	return nil
+}
 
 // Tick is called every TickEvery, and whenever the log has moved.
 func (m *Member) Tick(at Moment) Actions {
@@ -286,7 +298,7 @@ func (m *Member) admit(msg Message) bool {
 		m.send(msg.From, &bound{})
 		return false
 	}
-	if s := m.state.Shard; s != nil && (s.Clustered || len(s.deeds) > 0) && m.state.Recalls == nil {
+	if s := m.state.Shard; s != nil && m.recalledSlots() == nil {
 		m.state.Recalls = s
 	}
 	m.state.Group, m.state.Shard, m.dirty = msg.Group, nil, true
@@ -365,14 +377,14 @@ func (m *Member) submit(e Entry) {
 func (m *Member) askForSeat() {
 	m.report(Seeds)
 	if m.state.Shard == nil {
-		if old := m.state.Recalls; old != nil {
+		if old := m.recalledSlots(); old != nil {
 			m.submit(Entry{Shard: m.config.Shard, Change: &restore{old}})
 		}
 		return
 	}
 	r := &register{
 		Member: m.config.ID, Profile: m.config.Profile, Run: m.config.Run,
-		Blank: m.state.Started == 0 && m.log.End == 0, Knew: m.state.Knew, Recalls: m.state.Recalls,
+		Blank: m.state.Started == 0 && m.log.End == 0, Knew: m.state.Knew, Recalls: m.recalledSlots(),
 	}
 	if !m.clustered() {
 		r.Card = Card{}

@@ -11,8 +11,10 @@ import (
 // generation must be the highest yet. Each shard stays closed until all its members have answered or
 // are retired, and so have those of a shard with which it may have been in a move. Members bring back
 // what they know of slots, and any clustered shard that r lacks.
-func (r Record) Rebuilt() Record {
-	d := draft{Record: Record{Group: Group{ID: r.Group.ID, Generation: r.Group.Generation + 1}}}
+//
+// The new generation is at least the given one, which is to pass any that r's sources have not heard of.
+func (r Record) Rebuilt(least uint32) Record {
+	d := draft{Record: Record{Group: Group{ID: r.Group.ID, Generation: max(r.Group.Generation+1, least)}}}
 	for _, old := range r.Shards {
 		s := d.newShard(old.ID)
 		s.reopen(old)

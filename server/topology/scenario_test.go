@@ -374,7 +374,7 @@ func TestAMemberFindsARebuiltGroupThatDoesNotKnowIt(t *testing.T) {
 	for _, v := range s.voters[:2] {
 		v.kill()
 	}
-	s.found(stale.Rebuilt(), 3)
+	s.found(stale.Rebuilt(0), 3)
 	s.runUntil(500*ms, nil)
 	primary.start()
 	s.mustBecomeWhole()

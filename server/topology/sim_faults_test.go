@@ -294,5 +294,5 @@ func (s storm) rebuild(*simShard) {
 	if s.cluster != nil {
 		record = s.forgetful(record)
 	}
-	s.found(record.Rebuilt(), 3)
+	s.found(record.Rebuilt(0), 3)
 }

@@ -255,7 +255,7 @@ type memberState struct {
 	Clean    bool    // it stopped with its log synced, at CleanEnd
 	CleanEnd int64
 	History  History
-	Recalls  *Shard // its last record of an earlier generation, if that told of slots, until it has a seat in this one
+	Recalls  *Shard // its last record of an earlier generation, until it has a seat in this one
 	Deleted  bool   // its shard is no more
 }
 

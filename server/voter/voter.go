@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"math"
 	mathrand "math/rand/v2"
 	"slices"
 	"sync"
@@ -223,10 +224,17 @@ func (r *Runtime) Replace(state State) error {
 	return err
 }
 
-// Rebuild founds the generation after a record's, with this as its one voter.
+// generationAt numbers generations by the clock. Voters that are lost again soon after a rebuild may have told only
+// members that are silent now, and a second generation of that number would reuse its versions and epochs.
+func generationAt(now time.Time) uint32 {
+	const start = 1767225600 // 2026, so that epochs fit an int64 until 2094
+	return uint32(min(max(now.Unix()-start, 0), math.MaxInt32))
+}
+
+// Rebuild founds a generation after a record's, with this as its one voter.
 func (r *Runtime) Rebuild(charter bus.Charter, record topology.Record) error {
 	address := r.config.Address()
-	record = record.Rebuilt()
+	record = record.Rebuilt(generationAt(time.Now()))
 	charter.Group, charter.Voters = record.Group, []string{address.Name}
 	r.config.Log.Warn("Rebuilding the group by order", "generation", record.Group.Generation)
 	return r.Replace(State{charter, topology.Found(record, NewID(), address)})

@@ -161,7 +161,7 @@ func (g *Group) rebuild(lost int) {
 	g.Charter = *g.Members[0][0].Describe().Charter
 	order := admin.RebuildOrder{Charter: g.Hinted(), Members: Addresses(slices.Concat(g.Members...))}
 	for range 2 {
-		if g.Charter = Call(g.Voters[0], admin.Rebuild, order); g.Charter.Group.Generation != order.Charter.Group.Generation+1 {
+		if g.Charter = Call(g.Voters[0], admin.Rebuild, order); g.Charter.Group.Generation <= order.Charter.Group.Generation {
 			g.t.Fatalf("the generation is %d", g.Charter.Group.Generation)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -72,5 +73,61 @@ func TestADamagedSnapshotIsNotRepaired(t *testing.T) {
 	}
 	if _, err := Try(only, admin.Repair, admin.RepairOrder{RunID: process.RunID}); !admin.Refused.Is(err) {
 		t.Errorf("the repair: %v", err)
+	}
+}
+
+func TestRepairSeatsTheOnlyCopyWhoseMembershipIsDamaged(t *testing.T) {
+	t.Parallel()
+	for name, o := range map[string]Options{"alone": {}, "with an emptied replica": {Shards: 1, Replicas: 1}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			g := Start(t, o)
+			only := g.Primary(0)
+			only.Client().Must("SET", "k", "precious")
+			g.killAll()
+			g.must(os.Truncate(filepath.Join(only.Dir, "redkite-group", "member.json"), 40))
+			for _, p := range g.Members[0] {
+				if p != only {
+					p.LoseVolume()
+				}
+			}
+			for _, p := range g.Pods() {
+				p.Revive()
+			}
+			if damage := Call(only, admin.DescribeDamage, admin.None{}); !damage.Repairable || !damage.Membership {
+				t.Fatalf("the damage is %+v", damage)
+			}
+			kept := Call(only, admin.Repair, admin.RepairOrder{RunID: only.Describe().RunID})
+			g.Settle()
+			g.Primary(0).Client().Must("SET", "new", "write")
+			for _, p := range g.Members[0] {
+				servers.Eventually(t, p.Name+" has both keys", func() bool { return p.Describe().Data.Keys == 2 })
+			}
+			only.Client().Expect(`$"precious"`, "GET", "k")
+			if old, err := os.ReadFile(kept[0]); len(old) != 40 {
+				t.Errorf("the damaged file is not in %q: %v", kept, err)
+			}
+		})
+	}
+}
+
+func TestARepairedMembershipDoesNotOutrankACopyThatIsDown(t *testing.T) {
+	t.Parallel()
+	g := Start(t, Options{Replicas: 1})
+	damaged, whole := g.Primary(0), g.Replica(0)
+	damaged.Client().Must("SET", "k", "precious")
+	g.killAll()
+	g.must(os.Truncate(filepath.Join(damaged.Dir, "redkite-group", "member.json"), 40))
+	for _, p := range append(g.Voters[:3:3], damaged) {
+		p.Revive()
+	}
+	Call(damaged, admin.Repair, admin.RepairOrder{RunID: damaged.Describe().RunID})
+	g.Await("the shard waits for the other", func(shown admin.Topology) bool {
+		return shown.Shards[0].Primary == "" && slices.Equal(shown.Shards[0].Awaited, []string{whole.Name})
+	})
+	whole.Revive()
+	g.Settle()
+	for _, p := range g.Members[0] {
+		p.Client().Expect(`$"precious"`, "GET", "k")
 	}
 }
