@@ -48,6 +48,8 @@ type State struct {
 	RewriteFailed bool
 	// Databases is how many there are, and HighestDatabase the number of the last that holds keys, or 0.
 	Databases, HighestDatabase int
+	// SlotKeys is how many keys each slot has, if that was asked for and the server can tell.
+	SlotKeys map[int]int64
 	// LogFailing is true while the log cannot be written.
 	LogFailing bool
 	// TakesPassword is true if the application's password was accepted.
@@ -116,6 +118,25 @@ func (m Member) Observe(ctx context.Context, names []string, applicationPassword
 		Databases:       databases,
 		HighestDatabase: highest,
 	}, nil
+}
+
+// SlotKeys counts the keys in each of the server's slots. It returns none from a server that refuses.
+func (m Member) SlotKeys(ctx context.Context) (map[int]int64, error) {
+	client := m.connect(timeout)
+	defer client.Close()
+	rows, err := client.Do(ctx, "CLUSTER", "SLOT-STATS", "ORDERBY", "key-count").Slice()
+	if _, refused := errors.AsType[redis.Error](err); refused {
+		return nil, nil
+	}
+	counts := map[int]int64{}
+	for _, row := range rows {
+		if pair, _ := row.([]any); len(pair) == 2 {
+			slot, _ := pair[0].(int64)
+			stats, _ := pair[1].(map[any]any)
+			counts[int(slot)], _ = stats["key-count"].(int64)
+		}
+	}
+	return counts, err
 }
 
 // Configure changes live settings, all or none.

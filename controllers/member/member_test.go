@@ -10,13 +10,32 @@ import (
 	"redkite.dev/redkite/test/servers"
 )
 
-func TestAServerIsSeenAsItIsAndRestartsIntoFewerDatabases(t *testing.T) {
+func start(t *testing.T, args ...string) (*servers.Process, Member) {
 	passwordFile := filepath.Join(t.TempDir(), "password")
 	if err := os.WriteFile(passwordFile, []byte("operator"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	server := servers.Start(t, servers.Redkite, "--appendonly", "yes", "--operator-pass-file", passwordFile)
-	member := Member{IP: "127.0.0.1", Port: server.Port, Password: "operator"}
+	server := servers.Start(t, servers.Redkite, append(args, "--operator-pass-file", passwordFile)...)
+	return server, Member{IP: "127.0.0.1", Port: server.Port, Password: "operator"}
+}
+
+func TestKeysAreCountedBySlot(t *testing.T) {
+	server, member := start(t, "--cluster-enabled", "yes")
+	application := server.Connect(t)
+	if err := member.order(t.Context(), "CLUSTER", "ADDSLOTSRANGE", 0, 16383); err != nil {
+		t.Fatal(err)
+	}
+	servers.Eventually(t, "the slots are served", func() bool {
+		_, err := application.Call("MSET", "{b}1", "v", "{b}2", "v")
+		return err == nil
+	})
+	if counts, err := member.SlotKeys(t.Context()); err != nil || len(counts) != 16384 || counts[3300] != 2 || counts[3301] != 0 {
+		t.Errorf("%d slots, and %d keys in that of {b}: %v", len(counts), counts[3300], err)
+	}
+}
+
+func TestAServerIsSeenAsItIsAndRestartsIntoFewerDatabases(t *testing.T) {
+	server, member := start(t, "--appendonly", "yes")
 	observe := func() *State {
 		t.Helper()
 		state, err := member.Observe(t.Context(), nil, "any")

@@ -1,11 +1,15 @@
 package objects
 
 import (
+	"cmp"
+	"strings"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	redkitev1 "redkite.dev/redkite/api/v1"
 	"redkite.dev/redkite/controllers/settings"
@@ -14,6 +18,22 @@ import (
 // RequestAnnotation records on a claim the class and size that the spec asked for,
 // which its own fields cannot tell from what Kubernetes filled in.
 const RequestAnnotation = "redkite.dev/requested"
+
+// classRequest joins the size and the class in a RequestAnnotation.
+const classRequest = " of class "
+
+// askedClassAnnotation on a claim holds the class that was asked for when it was made, which a webhook may have
+// rewritten. Unlike the RequestAnnotation, it does not follow the spec.
+const askedClassAnnotation = "redkite.dev/asked-class"
+
+// AskedClass is the class that was asked for when a claim was made, as far as that is known.
+func AskedClass(claim *corev1.PersistentVolumeClaim) string {
+	var requested string
+	if _, applied := claim.Annotations[appliedAnnotation]; !applied { // it is as its StatefulSet made it
+		_, requested, _ = strings.Cut(claim.Annotations[RequestAnnotation], classRequest)
+	}
+	return cmp.Or(claim.Annotations[askedClassAnnotation], requested, ptr.Deref(claim.Spec.StorageClassName, ""))
+}
 
 // madeForAnnotation on a claim holds the UID of the resource for which the operator made it.
 const madeForAnnotation = "redkite.dev/made-for"
@@ -69,7 +89,7 @@ func (b Builder) claimTemplate(set Set) corev1.PersistentVolumeClaim {
 	size, class := b.VolumeSize(set), b.Cluster.Spec.Storage.StorageClassName
 	request := size.String()
 	if class != nil {
-		request += " of class " + *class
+		request += classRequest + *class
 	}
 	return corev1.PersistentVolumeClaim{
 		ObjectMeta: metav1.ObjectMeta{Name: dataVolume, Annotations: map[string]string{RequestAnnotation: request}},
@@ -95,6 +115,13 @@ func (b Builder) Claim(place Place, live *corev1.PersistentVolumeClaim) *corev1.
 		claim.Spec.AccessModes = live.Spec.AccessModes
 		claim.Spec.StorageClassName = live.Spec.StorageClassName
 		claim.Spec.Resources = *live.Spec.Resources.DeepCopy()
+	}
+	asked := ptr.Deref(storage.StorageClassName, "")
+	if live != nil {
+		asked = AskedClass(live)
+	}
+	if asked != "" && (live == nil || live.Annotations[askedClassAnnotation] != "" || asked != ptr.Deref(live.Spec.StorageClassName, "")) {
+		claim.Annotations[askedClassAnnotation] = asked
 	}
 	return claim
 }

@@ -53,6 +53,24 @@ func TestTheClassChangesMemberByMember(t *testing.T) {
 	})
 }
 
+func TestAClassThatAWebhookRewritesIsAskedForOnce(t *testing.T) {
+	t.Parallel()
+	for _, shape := range shapes {
+		t.Run(shape, func(t *testing.T) {
+			w := settled(t, shape+", storage: {storageClassName: gold}")
+			for _, step := range []struct {
+				storage, class string
+				moves          int
+			}{{"gold, size: 20Gi", "silver", 0}, {"silver", "silver", 0}, {"fast", "fast", 1}, {"gold", "silver", 2}} {
+				w.edit(shape+", storage: {storageClassName: "+step.storage+"}", "")
+				w.settle()
+				w.expectClass(step.class)
+				expect(w, "kept volumes", len(strings.Fields(strings.Trim(w.keepers(), "[]"))), step.moves*len(w.processes))
+			}
+		})
+	}
+}
+
 func TestAClassThatGivesNoVolumeHaltsAtOnePodAndUndoingItHeals(t *testing.T) {
 	inEveryShape(t, func(w *world, shape string) {
 		w.edit(shape+", storage: {storageClassName: typo}", "")

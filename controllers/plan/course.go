@@ -11,6 +11,7 @@ import (
 	"redkite.dev/redkite/controllers/objects"
 	"redkite.dev/redkite/controllers/settings"
 	"redkite.dev/redkite/server/admin"
+	"redkite.dev/redkite/server/topology"
 )
 
 // shape is a mode, with its numbers.
@@ -135,16 +136,16 @@ func (p *planner) checkDatabases() *Verdict {
 	return nil
 }
 
-// checkShardsFit takes each slot of a shard to weigh the same. It is asked again before every move.
+// checkShardsFit takes each key of a shard to weigh the same. It is asked again before every move.
 func (p *planner) checkShardsFit() *Verdict {
 	if p.mode != redkitev1.ModeCluster || !p.whole() || len(p.group.Moves) > 0 {
 		return nil
 	}
-	owners, used := p.owners(), map[int]int64{}
+	owners, used, keys := p.owners(), map[int]int64{}, map[int]map[int]int64{}
 	leaves, unweighed := false, false
 	for index, slots := range owners {
 		if primary := p.primary(objects.Set(index)); primary != nil && primary.State != nil {
-			used[index] = primary.data().UsedMemory
+			used[index], keys[index] = primary.data().UsedMemory, primary.State.SlotKeys
 		} else if len(slots) > 0 {
 			unweighed = true
 		}
@@ -156,7 +157,7 @@ func (p *planner) checkShardsFit() *Verdict {
 	p.unchecked = unweighed
 	after := maps.Clone(used)
 	for _, move := range owners.evenOut(p.target.shards) {
-		after[move.To] += used[move.From] * int64(slotsOf(move.Slots).Count()) / int64(owners[move.From].Count())
+		after[move.To] += int64(float64(used[move.From]) * share(slotsOf(move.Slots), owners[move.From], keys[move.From]))
 	}
 	limit := p.cluster.Spec.MemoryLimit()
 	for index := range p.target.shards {
@@ -167,6 +168,22 @@ func (p *planner) checkShardsFit() *Verdict {
 		}
 	}
 	return nil
+}
+
+// share is the part of a shard's keys that is in some of its slots. With no keys counted, it is the part of its slots.
+func share(some, all topology.Slots, keys map[int]int64) float64 {
+	count := func(slots topology.Slots) (sum float64) {
+		for _, r := range slots {
+			for slot := r.First; slot <= r.Last; slot++ {
+				sum += float64(keys[slot])
+			}
+		}
+		return sum
+	}
+	if total := count(all); total > 0 {
+		return count(some) / total
+	}
+	return float64(some.Count()) / float64(all.Count())
 }
 
 func bytesText(bytes int64) string { return resource.NewQuantity(bytes, resource.BinarySI).String() }

@@ -195,6 +195,31 @@ func TestAScaleInThatWouldNotFitMovesNothing(t *testing.T) {
 	expect(w, "slots moved", w.slotsMoved, topology.SlotCount-5462)
 }
 
+func TestAScaleInIsWeighedByTheKeysOfEachSlot(t *testing.T) {
+	w := settled(t, "mode: cluster, replicasPerShard: 0")
+	var keys map[int]int64
+	w.distort = func(seen Observation) {
+		for pod, server := range seen.Servers {
+			if server.State != nil && pod == "shop-shard-2-0" {
+				server.Process.Data.UsedMemory, server.State.SlotKeys = settings.MaxMemory(w.cluster.Spec.MemoryLimit())*9/10, keys
+			} else if server.State != nil {
+				server.Process.Data.UsedMemory = settings.MaxMemory(w.cluster.Spec.MemoryLimit()) / 2
+			}
+		}
+	}
+	keys = map[int]int64{topology.SlotCount - 1: 1000}
+	w.edit("mode: cluster, replicasPerShard: 0, shards: 2", "")
+	w.until(redkitev1.ReasonDataWouldNotFit)
+	expect(w, "slots moved", w.slotsMoved, 0)
+
+	// Spread evenly, the same data fits.
+	for slot := range topology.SlotCount {
+		keys[slot] = 1
+	}
+	w.step()
+	expect(w, "the plan", w.last.Verdict.Reason, redkitev1.ReasonResharding)
+}
+
 func TestTheShapeOnDiskStartsFirst(t *testing.T) {
 	w := settled(t, "mode: cluster, shards: 3, replicasPerShard: 0")
 	w.edit("mode: cluster, shards: 2, replicasPerShard: 0", "")

@@ -17,11 +17,14 @@ import (
 
 func (w *world) now() time.Time { return time.Unix(int64(w.version), 0).Add(w.waited) }
 
-// bind gives a claim its volume, in any class but "typo".
+// bind gives a claim its volume, in any class but "typo". A webhook makes every new claim of class "gold" one of "silver".
 func (w *world) bind(claim *corev1.PersistentVolumeClaim) {
 	if claim.UID == "" {
 		w.version++
 		claim.UID, claim.CreationTimestamp = types.UID(strconv.Itoa(w.version)), metav1.NewTime(w.now())
+		if class := claim.Spec.StorageClassName; class != nil && *class == "gold" {
+			claim.Spec.StorageClassName = new("silver")
+		}
 	}
 	if class := claim.Spec.StorageClassName; class == nil || *class != "typo" {
 		claim.Spec.VolumeName = cmp.Or(claim.Spec.VolumeName, "volume-"+string(claim.UID))

@@ -44,9 +44,10 @@ func (p *planner) replacementAsked(n *node) bool {
 	return n.pod != nil && n.pod.DeletionTimestamp == nil && n.pod.Annotations[redkitev1.ReplaceAnnotation] != "" || p.halfReplaced(n)
 }
 
+// inOtherClass is false if the spec's class was asked for and another given, since a new claim would fare the same.
 func (p *planner) inOtherClass(n *node) bool {
 	wanted, claim := p.cluster.Spec.Storage.StorageClassName, p.volume(n)
-	return wanted != nil && claim != nil && claim.Spec.VolumeName != "" && ptr.Deref(claim.Spec.StorageClassName, "") != *wanted
+	return wanted != nil && claim != nil && claim.Spec.VolumeName != "" && ptr.Deref(claim.Spec.StorageClassName, "") != *wanted && objects.AskedClass(claim) != *wanted
 }
 
 // overdue reports whether a pod should have stopped by now, and its node has not said that it did.

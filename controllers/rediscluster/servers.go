@@ -111,7 +111,17 @@ func (s servers) askMember(ctx context.Context, pod *corev1.Pod, settingNames []
 	case server.Process != nil:
 		server.State, server.Silence = s.at(pod).Observe(ctx, settingNames, objects.StoredPasswords(s.internal).Application)
 	}
+	if server.State != nil && s.givesUpShard(server.Process.Data) {
+		if server.State.SlotKeys, server.Silence = s.at(pod).SlotKeys(ctx); server.Silence != nil {
+			server.State = nil
+		}
+	}
 	return server
+}
+
+// givesUpShard reports whether a server leads a shard that is to go, whose slots the plan therefore weighs.
+func (s servers) givesUpShard(data *admin.Data) bool {
+	return data != nil && data.Role == admin.Primary && data.Shard != nil && data.Shard.Index >= s.cluster.Spec.ShardCount()
 }
 
 // run gives a plan's orders. Of the failures it returns a refusal if there is one.
