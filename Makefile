@@ -11,7 +11,7 @@ build: ## Build the static binaries into bin/.
 
 test: lint check-generated test-server test-monitoring test-operator test-e2e ## Run lint and every quick test.
 
-chaos: chaos-server chaos-planner chaos-fleet chaos-kubernetes ## Run the long fault runs and every end-to-end spec.
+chaos: chaos-server chaos-planner chaos-fleet chaos-kubernetes chaos-soak ## Run the long fault runs and every end-to-end spec.
 
 lint: ## Run go vet and golangci-lint on all code.
 	$(STATIC) go vet -tags checked,e2e,clients,chaos ./...

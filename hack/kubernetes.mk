@@ -11,7 +11,7 @@ PACK := $(STATIC) go run ./hack/image
 IMAGES ?= redkite-operator redkite-server
 E2E := $(STATIC) go test -tags e2e -count=1 -timeout 2h -v ./test/e2e -ginkgo.v -ginkgo.timeout 2h -ginkgo.focus '$(or $(FOCUS),.)'
 
-.PHONY: run down image push local-images generate check-generated test-operator test-e2e chaos-kubernetes
+.PHONY: run down image push local-images generate check-generated test-operator test-e2e chaos-kubernetes chaos-soak
 
 run: local-images ## Start a local Kubernetes, install Redkite, and write and read from a pod.
 	@hack/run.sh $(VERSION)
@@ -59,11 +59,15 @@ e2e = E2E_KUBECONFIG=$(abspath $(E2E_KUBECONFIG)) E2E_CLIENT_IMAGE=$(REGISTRY)/r
 else
 e2e = trap 'hack/cluster/cluster.sh e2e down' EXIT; trap 'exit 130' INT TERM; hack/install.sh e2e $(VERSION) && \
   E2E_LOCAL=1 E2E_KUBECONFIG=$$(hack/cluster/cluster.sh e2e kubeconfig) E2E_CLIENT_IMAGE=localhost/redkite-client:$(VERSION) $(E2E) $(1)
-test-e2e chaos-kubernetes: local-images
+test-e2e chaos-kubernetes chaos-soak: local-images
 endif
 
 test-e2e: ## Run the quick end-to-end specs on real Kubernetes.
 	$(call e2e,-ginkgo.label-filter='!long')
 
 chaos-kubernetes:
-	$(call e2e)
+	$(call e2e,-ginkgo.label-filter='!soak')
+
+# Each of its waits is bounded, so the run as a whole needs no limit.
+chaos-soak: ## Overlap reshards, rolls, backups and faults on a local Kubernetes for SOAK (1h). SEED repeats a run's choices.
+	$(call e2e,-ginkgo.label-filter=soak -timeout 0 -ginkgo.timeout 0 -soak $(or $(SOAK),1h) $(if $(SEED),-ginkgo.seed $(SEED)))

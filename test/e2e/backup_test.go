@@ -30,9 +30,22 @@ func shopWithS3() shop {
 	return s
 }
 
-func (s shop) backUp(name string) *v1.RedisBackup {
+// asBootstrap is the field that fills a cluster of another namespace from a point in this one's bucket.
+func (s shop) asBootstrap(point string) string {
+	return fmt.Sprintf(`bootstrap: {restore: {cluster: %s/shop, %s,
+		bucket: {name: %s, prefix: redis, endpoint: "http://s3.%[1]s:8333", credentialsSecretName: s3}}}`, s.Name, point, s3.BucketName)
+}
+
+func moment(at time.Time) string { return fmt.Sprintf("time: %q", at.Format(time.RFC3339)) }
+
+func (s shop) beginBackup(name string) {
 	GinkgoHelper()
 	s.Apply(fmt.Sprintf("{apiVersion: redkite.dev/v1, kind: RedisBackup, metadata: {name: %s}, spec: {cluster: shop}}", name))
+}
+
+func (s shop) backUp(name string) *v1.RedisBackup {
+	GinkgoHelper()
+	s.beginBackup(name)
 	backup := kube.Await[v1.RedisBackup](s.Namespace, name, HaveField("Status.CompletionTime", Not(BeNil())))
 	Expect(meta.IsStatusConditionTrue(backup.Status.Conditions, v1.ConditionReady)).To(BeTrue(), "%+v", backup.Status)
 	return backup
@@ -112,11 +125,8 @@ var _ = Describe("Backups", long, Label("local"), func() {
 
 		clone := emptyShop()
 		DeferCleanup(clone.close)
-		clone.Apply(fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: s3}, stringData: {AWS_ACCESS_KEY_ID: %s, AWS_SECRET_ACCESS_KEY: %s}}`,
-			s3.AccessKeyID, s3.SecretAccessKey))
-		spec := groupSpec(v1.ModeCluster, "replicasPerShard: 0", fmt.Sprintf(`bootstrap: {restore: {cluster: %s/shop, time: %q,
-			bucket: {name: %s, prefix: redis, endpoint: "http://s3.%[1]s:8333", credentialsSecretName: s3}}}`, s.Name, before.Format(time.RFC3339), s3.BucketName))
-		clone.open(spec)
+		spec := groupSpec(v1.ModeCluster, "replicasPerShard: 0", s.asBootstrap(moment(before)))
+		clone.open(spec, s3Secret)
 		Expect(clone.status().Bootstrap.Phase).To(Equal(v1.LoadCompleted))
 		Expect(clone.client("count", "500", "new")).To(Equal("500"))
 

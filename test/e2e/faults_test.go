@@ -24,11 +24,13 @@ import (
 	"redkite.dev/redkite/test/kube"
 )
 
-// onLocalCluster runs hack/cluster/cluster.sh on the suite's own cluster, whose kubeconfig is in a directory of its name.
+// localCluster is the name of the suite's own cluster, whose kubeconfig is in a directory of that name.
+func localCluster() string { return filepath.Base(filepath.Dir(os.Getenv("E2E_KUBECONFIG"))) }
+
+// onLocalCluster runs hack/cluster/cluster.sh on it.
 func onLocalCluster(args ...string) string {
 	GinkgoHelper()
-	name := filepath.Base(filepath.Dir(os.Getenv("E2E_KUBECONFIG")))
-	output, err := exec.Command(kube.Root+"/hack/cluster/cluster.sh", append([]string{name}, args...)...).CombinedOutput()
+	output, err := exec.Command(kube.Root+"/hack/cluster/cluster.sh", append([]string{localCluster()}, args...)...).CombinedOutput()
 	Expect(err).NotTo(HaveOccurred(), "%s", output)
 	return string(output)
 }

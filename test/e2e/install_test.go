@@ -152,7 +152,7 @@ var _ = Describe("Installing:", longLocal, func() {
 			const version = "0.0.0-cloned"
 			uninstall()
 			inClone("make", "local-images", "VERSION="+version)
-			inClone("hack/install.sh", "e2e", version)
+			inClone("hack/install.sh", localCluster(), version)
 			mainJob(version)
 		})
 

@@ -100,6 +100,10 @@ func (s shop) runOutside(name string, port int, container corev1.Container) *cor
 // bucket is the one that startS3 makes, as a spec names it.
 var bucket = fmt.Sprintf(`{name: %s, prefix: redis, endpoint: "http://s3:8333", region: %s, credentialsSecretName: s3}`, s3.BucketName, s3.Region)
 
+// s3Secret has the keys of that bucket, one with the newline that an editor leaves.
+var s3Secret = fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: s3}, stringData: {AWS_ACCESS_KEY_ID: %s, AWS_SECRET_ACCESS_KEY: "%s\n"}}`,
+	s3.AccessKeyID, s3.SecretAccessKey)
+
 func (s shop) startS3() {
 	GinkgoHelper()
 	container := corev1.Container{Image: toolImage("seaweedfs", "weed"), Args: append(s3.Args("/tmp"), "-s3.ip.bind=0.0.0.0")}
@@ -108,8 +112,7 @@ func (s shop) startS3() {
 		container.Env = append(container.Env, corev1.EnvVar{Name: name, Value: value})
 	}
 	s.runOutside("s3", 8333, container)
-	s.Apply(fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: s3}, stringData: {AWS_ACCESS_KEY_ID: %s, AWS_SECRET_ACCESS_KEY: "%s\n"}}`,
-		s3.AccessKeyID, s3.SecretAccessKey))
+	s.Apply(s3Secret)
 	Eventually(s.askS3).WithArguments("s3.bucket.create -name " + s3.BucketName + "\ns3.bucket.list").Should(MatchRegexp(s3.BucketName + `\s+size`))
 }
 

@@ -56,16 +56,22 @@ func (s shop) open(spec string, others ...string) {
 
 func (s shop) close() {
 	if CurrentSpecReport().Failed() {
-		for _, args := range []string{
-			"get rkc,pods,pvc --output=wide", "get rkc --output=jsonpath={.items[*].status}", "events --for=rkc/shop",
-			"logs --tail=30 --prefix --selector=" + v1.ClusterLabel,
-			"logs --tail=15 --namespace=redkite-system --selector=app.kubernetes.io/name",
-		} {
-			output, _ := s.kubectl(strings.Fields(args)...).CombinedOutput()
-			GinkgoWriter.Printf("%s\n", output)
-		}
+		s.printLogs()
 	}
-	s.Delete(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Name}})
+	s.remove()
+}
+
+func (s shop) remove() { s.Delete(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Name}}) }
+
+func (s shop) printLogs() {
+	for _, args := range []string{
+		"get rkc,pods,pvc --output=wide", "get rkc --output=jsonpath={.items[*].status}", "events --for=rkc/shop",
+		"logs --tail=30 --prefix --ignore-errors --selector=" + v1.ClusterLabel,
+		"logs --tail=15 --namespace=redkite-system --selector=app.kubernetes.io/name",
+	} {
+		output, _ := s.kubectl(strings.Fields(args)...).CombinedOutput()
+		GinkgoWriter.Printf("%s\n", output)
+	}
 }
 
 func (s shop) kubectl(args ...string) *exec.Cmd {

@@ -50,14 +50,18 @@ func numbered(prefix string, n int) (keys []string) {
 	return keys
 }
 
+// setOne deletes the key if the value is empty.
+func setOne(ctx context.Context, client redis.Cmdable, key, value string) redis.Cmder {
+	if value == "" {
+		return client.Del(ctx, key)
+	}
+	return client.Set(ctx, key, value, 0)
+}
+
 func setAll(ctx context.Context, client redis.UniversalClient, keys []string, value string) error {
 	pipeline := client.Pipeline()
 	for _, key := range keys {
-		if value == "" {
-			pipeline.Del(ctx, key)
-		} else {
-			pipeline.Set(ctx, key, value, 0)
-		}
+		setOne(ctx, pipeline, key, value)
 	}
 	_, err := pipeline.Exec(ctx)
 	return err
@@ -65,6 +69,17 @@ func setAll(ctx context.Context, client redis.UniversalClient, keys []string, va
 
 // holding counts the keys that have a value.
 func holding(ctx context.Context, client redis.UniversalClient, keys []string, value string) (found int, _ error) {
+	all, err := values(ctx, client, keys)
+	for _, held := range all {
+		if held == value {
+			found++
+		}
+	}
+	return found, err
+}
+
+// values has an empty one for each key that does not exist.
+func values(ctx context.Context, client redis.UniversalClient, keys []string) (all []string, _ error) {
 	for some := range slices.Chunk(keys, batch) {
 		pipeline := client.Pipeline()
 		var replies []*redis.StringCmd
@@ -74,12 +89,10 @@ func holding(ctx context.Context, client redis.UniversalClient, keys []string, v
 		_, _ = pipeline.Exec(ctx) // each reply has its own error
 		for _, reply := range replies {
 			if err := reply.Err(); err != nil && !errors.Is(err, redis.Nil) {
-				return 0, err
+				return nil, err
 			}
-			if reply.Val() == value {
-				found++
-			}
+			all = append(all, reply.Val())
 		}
 	}
-	return found, nil
+	return all, nil
 }

@@ -13,6 +13,10 @@
 //	write                  starts a writer, and prints its id
 //	progress ID            prints how many writes each of its lanes has had acknowledged
 //	finish ID              stops it, and looks for every acknowledged write
+//	ledger SEED            starts to overwrite and delete keys, and prints an id
+//	tally ID               prints what that has seen, as JSON
+//	halt ID                stops it first
+//	compare ID FROM TO     says whether the keys are as they were between those times
 //	open                   opens a connection that is never redialled, and prints its id
 //	send ID COMMAND...     sends on it
 //	receive ID             prints its next reply, or "closed"
@@ -121,6 +125,12 @@ func run(ctx context.Context, args []string) (string, error) {
 		return writers.add(startWriter(to.connect())), nil
 	case "progress":
 		return writers.with(flags.Arg(1), (*writer).progress)
+	case "ledger":
+		return startLedger(ctx, to.connect(), flags.Arg(1))
+	case "tally":
+		return ledgers.with(flags.Arg(1), (*ledger).report)
+	case "halt":
+		return ledgers.with(flags.Arg(1), (*ledger).halt)
 	case "open":
 		return open(to)
 	case "send":
@@ -140,6 +150,8 @@ func run(ctx context.Context, args []string) (string, error) {
 		return "", put(ctx, client, flags.Arg(1), flags.Arg(2))
 	case "count":
 		return count(ctx, client, flags.Arg(1), flags.Arg(2))
+	case "compare":
+		return ledgers.with(flags.Arg(1), func(l *ledger) (string, error) { return l.compare(ctx, client, flags.Arg(2), flags.Arg(3)) })
 	case "finish":
 		return writers.with(flags.Arg(1), func(w *writer) (string, error) { return w.finish(ctx, client) })
 	}

@@ -14,6 +14,7 @@ type sessions[T any] struct{ byID sync.Map }
 
 var (
 	writers     sessions[*writer]
+	ledgers     sessions[*ledger]
 	connections sessions[connection]
 )
 
