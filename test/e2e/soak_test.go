@@ -53,7 +53,7 @@ var _ = It("When reshards, rolls, backups and faults overlap for long, nothing i
 	Expect(k.failures).To(BeEmpty(), "with the seed %d", seed)
 	Expect(tally.Deletions).To(BeNumerically(">", 0))
 	for _, event := range []string{
-		"reshard done", "roll done", "backup done", "backup restored",
+		"reshard done", "roll done", "backup done", "backup restored", "moment restored",
 		"fault with reshard", "fault with roll", "backup with fault", "backup with reshard", "backup with roll", "reshard with roll",
 	} {
 		Expect(k.counts).To(HaveKey(event), "the run is too short, or an actor is stuck")
