@@ -96,22 +96,13 @@ func Start(ctx context.Context, engine *command.Engine, clients *network.Clients
 }
 
 func (f *follower) follow(ctx context.Context) {
-	failing := false
-	for tick := time.Tick(pollInterval); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-		}
+	auth.Poll(ctx, pollInterval, f.log.With("setting", "access-file"), "keeping the present users and certificate", func() error {
 		err := f.refresh()
-		if err != nil && !failing {
-			f.log.Warn("keeping the present users and certificate", "setting", "access-file", "error", err)
-		}
-		failing = err != nil
 		if !f.expiry.IsZero() && !time.Now().Before(f.expiry) {
 			f.grant()
 		}
-	}
+		return err
+	})
 }
 
 func (f *follower) refresh() error {

@@ -7,19 +7,12 @@ package auth
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"strings"
-	"time"
 
 	"redkite.dev/redkite/server/acl"
 	"redkite.dev/redkite/server/config"
-	"redkite.dev/redkite/server/words"
 )
-
-// pollInterval is how often password files are read. Polling works on every file
-// system, and through the symbolic links that Kubernetes swaps in a Secret volume.
-const pollInterval = time.Second
 
 // Configure gives users what the settings say, now and after each change, and
 // follows the password files until ctx ends.
@@ -106,67 +99,4 @@ func Rewrite(users *acl.Registry, store *config.Store) error {
 		}
 		return lines
 	})
-}
-
-// passwordFile is a file that holds one password, which may be replaced.
-type passwordFile struct {
-	setting, path string
-	install       func(password string, others ...string)
-	log           *slog.Logger
-
-	current string
-	retired map[string]time.Time // when each earlier password was replaced
-}
-
-// refresh installs the file's password, and those replaced less than overlap ago.
-func (f *passwordFile) refresh(overlap time.Duration) (changed bool, err error) {
-	text, err := words.ReadFile(f.path)
-	password := strings.TrimRight(text, "\r\n")
-	switch {
-	case err != nil:
-		err = fmt.Errorf("%s: %w", f.setting, err)
-	case password == "":
-		err = fmt.Errorf("%s: %s is empty", f.setting, f.path)
-	case f.current == "":
-		f.current, f.retired, changed = password, map[string]time.Time{}, true
-	case f.current != password:
-		f.retired[f.current] = time.Now()
-		f.current, changed = password, true
-	}
-	if changed && (strings.TrimSpace(password) != password || strings.Contains(password, "\n")) {
-		f.log.Warn("the password has blanks at an end or spans lines, and clients must send those too", "setting", f.setting)
-	}
-	var others []string
-	before := len(f.retired)
-	for old, since := range f.retired {
-		if time.Since(since) < overlap {
-			others = append(others, old)
-		} else {
-			delete(f.retired, old)
-		}
-	}
-	if changed || len(others) != before {
-		f.install(f.current, others...)
-	}
-	return changed, err
-}
-
-func (f *passwordFile) follow(ctx context.Context, store *config.Store) {
-	failing := false
-	for tick := time.Tick(pollInterval); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-		}
-		overlap := store.Current().PassFileOverlap
-		changed, err := f.refresh(overlap)
-		if changed {
-			f.log.Info("password changed", "setting", f.setting, "overlap", overlap)
-		}
-		if err != nil && !failing {
-			f.log.Warn("keeping the present password", "error", err)
-		}
-		failing = err != nil
-	}
 }
