@@ -72,6 +72,24 @@ func TestManagedSentinelAnswersOnlyDiscovery(t *testing.T) {
 	expectAnswers(t, asApp(closed), "SENTINEL MASTERS", "*[]")
 }
 
+func TestApplicationsCannotTakeTheOperatorsDescriptors(t *testing.T) {
+	t.Parallel()
+	server := servers.Prepare(t, servers.Redkite, passwordFiles(t, t.TempDir())...)
+	server.Wrapper = []string{"prlimit", "--nofile=100"}
+	if err := server.Start(); err != nil {
+		t.Fatal(err)
+	}
+	for applications := 0; ; applications++ {
+		reply, err := server.Connect(t).Do("AUTH", "app")
+		if strings.Contains(reply.Text, "max number of clients") && applications > 0 {
+			break
+		} else if err != nil || reply.Err() != nil || applications == 100 {
+			t.Fatalf("application %d is told %s, %v", applications, reply, err)
+		}
+	}
+	expectAnswers(t, asOperator(server), "PING", "+PONG")
+}
+
 func TestApplicationsCannotCrowdOutTheOperator(t *testing.T) {
 	t.Parallel()
 	server := servers.Start(t, servers.Redkite, append(passwordFiles(t, t.TempDir()), "--maxclients", "1")...)

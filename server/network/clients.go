@@ -57,12 +57,12 @@ func (cs *Clients) Serve(stream net.Conn) {
 		stream.Close()
 		return
 	}
-	spare := cs.engine.Connected() >= cs.engine.Config.Current().MaxClients
 	c := &conn{clients: cs, ended: make(chan struct{})}
 	if c.secure, _ = stream.(*tls.Conn); c.secure != nil {
 		stream = c.secure.NetConn()
 	}
 	c.socket = stream.(*socket.Socket)
+	spare := cs.isSpare(c)
 	c.socket.Account(c.backlogChanged)
 	c.session = cs.engine.NewSession(c)
 	c.session.Reply.Bounded = true

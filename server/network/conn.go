@@ -44,8 +44,9 @@ type conn struct {
 	strange     int64     // its share of what clients that have not authenticated hold
 	overSoft    time.Time // since when the unsent replies have been past the soft limit
 
+	queuedGauge, unsentGauge, postedGauge gauge
+
 	unread, received, sent atomic.Int64
-	postedStep             atomic.Int64
 	woken, stalled         atomic.Bool
 	ended                  chan struct{}
 	end, located           sync.Once

@@ -1,15 +1,12 @@
 package network
 
 import (
-	"cmp"
 	"errors"
-	"slices"
+	"sync/atomic"
 	"time"
 
 	"redkite.dev/redkite/server/budget"
-	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/config"
-	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/resp"
 )
 
@@ -36,12 +33,23 @@ var (
 	errNoRoom      = errors.New("the process is near memory-limit")
 )
 
+// A gauge follows something that a client makes the server hold. Asking the budget is dear, so that is
+// done only as it grows past each multiple of unaskedBytes.
+type gauge struct{ step atomic.Int64 }
+
+// rose notes how much is held, and reports whether it is time to ask.
+func (g *gauge) rose(held int64) bool {
+	step := held / unaskedBytes
+	return step != g.step.Load() && step > g.step.Swap(step)
+}
+
 func (c *conn) checkInput() error {
 	unread := int64(len(c.in.unread()))
 	if unread != c.unread.Load() {
 		c.unread.Store(unread)
 	}
 	queued, unsent := c.session.Queued(), c.socket.Unsent()
+	queuedRose := c.queuedGauge.rose(queued)
 	if unread|queued|unsent|c.strange == 0 {
 		return nil
 	}
@@ -54,7 +62,7 @@ func (c *conn) checkInput() error {
 		cause = errStranger
 	case unsent > maxBacklog && settings.MaxMemory > 0 && unread+min(unsent, c.earned) > max(settings.MaxMemory/4, minBacklogShare):
 		cause = errDeaf
-	case queued > unaskedBytes && !budget.Fits(queued):
+	case queuedRose && !budget.Fits(queued):
 		cause = errNoRoom
 	default:
 		return nil
@@ -113,8 +121,7 @@ func (c *conn) backlogChanged(delta int64) {
 func (c *conn) admitsPosted(bytes int) bool {
 	cause, held := errOutputLimit, int64(bytes)+c.socket.Unsent()
 	if hard := c.outputLimit().Hard; hard == 0 || held < hard {
-		// Asking is dear, so it is done only as the mailbox passes each step.
-		if step := int64(bytes) / unaskedBytes; step == c.postedStep.Swap(step) || step == 0 || budget.Fits(int64(bytes)) {
+		if !c.postedGauge.rose(int64(bytes)) || budget.Fits(int64(bytes)) {
 			return true
 		}
 		cause = errNoRoom
@@ -135,6 +142,7 @@ func (c *conn) outputLimit() config.OutputBufferLimit {
 
 func (c *conn) checkOutput() error {
 	unsent := c.socket.Unsent()
+	rose := c.unsentGauge.rose(unsent)
 	if unsent == 0 {
 		c.overSoft = time.Time{}
 		return nil
@@ -151,7 +159,7 @@ func (c *conn) checkOutput() error {
 		cause = errOutputLimit
 	case !c.countStranger(c.unread.Load() + unsent):
 		cause = errStranger
-	case unsent > unaskedBytes && !budget.Fits(0):
+	case rose && !budget.Fits(0):
 		cause = errNoRoom
 	default:
 		return nil
@@ -163,51 +171,4 @@ func (c *conn) checkOutput() error {
 func (c *conn) warn(cause error) error {
 	c.clients.log.Warn("closing a client", "id", c.session.ID, "client", c.Status().Addr, "cause", cause)
 	return cause
-}
-
-// Police closes the clients that have been idle, or slow to read, for too long, and the largest while all
-// together are past maxmemory-clients. It is called about once a second.
-func (cs *Clients) Police() {
-	for _, c := range cs.all() {
-		if c.socket.Unsent() > 0 {
-			c.Wake() // its own goroutine looks at the soft limit
-		}
-	}
-	settings := cs.engine.Config.Current()
-	budget := settings.MaxMemoryClients.Of(settings.MaxMemory)
-	if settings.Timeout == 0 && budget == 0 {
-		return
-	}
-	cs.engine.Keyspace.Access().Exclusively(func(tx *keyspace.Tx) {
-		sessions := cs.engine.Sessions()
-		for _, s := range sessions {
-			_, unsent := s.Link().Buffered()
-			waiting := s.Class() != command.NormalClass || s.Blocked() || s.Monitor || unsent > 0
-			if settings.Timeout > 0 && !waiting && time.Since(s.LastActive()) > settings.Timeout {
-				s.Kill(tx)
-			}
-		}
-		if budget > 0 {
-			cs.evict(tx, sessions, budget)
-		}
-	})
-}
-
-func (cs *Clients) evict(tx *keyspace.Tx, sessions []*command.Session, budget int64) {
-	const minBudget = 128 << 10 // so that someone can still connect to raise it
-	sizes, total := map[*command.Session]int64{}, int64(0)
-	sessions = slices.DeleteFunc(sessions, func(s *command.Session) bool { return s.Role != command.Client })
-	for _, s := range sessions {
-		sizes[s] = s.Memory()
-		total += sizes[s]
-	}
-	slices.SortFunc(sessions, func(a, b *command.Session) int { return cmp.Compare(sizes[b], sizes[a]) })
-	for _, s := range sessions {
-		if total > max(budget, minBudget) && !s.NoEvict {
-			cs.log.Warn("closing a client", "id", s.ID, "client", s.Link().Status().Addr, "cause", "past maxmemory-clients")
-			cs.evicted.Add(1)
-			total -= sizes[s]
-			s.Kill(tx)
-		}
-	}
 }

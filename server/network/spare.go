@@ -5,20 +5,25 @@ import (
 
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/keyspace"
+	"redkite.dev/redkite/server/listen"
 )
 
-// A managed server takes a few connections past maxclients, so that applications cannot crowd out the
-// operator and the members. Each has a moment to show that it is one of theirs.
-const (
-	spareConnections = 32
-	spareTime        = 3 * time.Second
-)
+// A managed server takes a few connections past maxclients, and keeps its last few descriptors, so that applications
+// cannot crowd out the operator and the members. Each such connection has spareTime to show that it is one of theirs.
+const spareTime = 3 * time.Second
 
 func connectionLimit(settings *config.Settings) int {
 	if settings.MemberPassFile != "" {
-		return settings.MaxClients + spareConnections
+		return settings.MaxClients + listen.SpareConnections
 	}
 	return settings.MaxClients
+}
+
+// isSpare is asked before the connection counts as a client.
+func (cs *Clients) isSpare(c *conn) bool {
+	settings := cs.engine.Config.Current()
+	return cs.engine.Connected() >= settings.MaxClients ||
+		settings.MemberPassFile != "" && listen.ConnectionsLeft(c.socket) <= listen.SpareConnections
 }
 
 func (cs *Clients) holdAsSpare(c *conn) {
