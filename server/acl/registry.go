@@ -157,6 +157,12 @@ func (r *Registry) SetUser(name string, rules ...string) error {
 	if err != nil {
 		return err
 	}
+	// Files are not held to this, so that what was saved loads.
+	for _, s := range next.selectors {
+		if err := s.checkPatterns(); err != nil {
+			return err
+		}
+	}
 	r.put(name, next)
 	return nil
 }

@@ -184,6 +184,19 @@ func (s *selector) allowsCommand(command int, args [][]byte) bool {
 	})
 }
 
+func (s *selector) checkPatterns() error {
+	patterns := slices.Clone(s.channels)
+	for _, k := range s.keys {
+		patterns = append(patterns, k.pattern)
+	}
+	for _, pattern := range patterns {
+		if err := glob.Check(pattern); err != nil {
+			return refusal(err.Error())
+		}
+	}
+	return nil
+}
+
 func (s *selector) deniesKey(key Key) bool {
 	return !s.allKeys && !slices.ContainsFunc(s.keys, func(k keyPattern) bool {
 		return k.access&key.Access == key.Access && glob.Match(k.pattern, key.Name)

@@ -39,6 +39,35 @@ func Runtime() int64 {
 	return int64(samples[0].Value.Uint64() - samples[1].Value.Uint64())
 }
 
+// Step is how much may be taken without asking.
+const Step = 1 << 20
+
+// Ample reports whether the data is so small a part of the limit that copies of it need not ask. It is two loads.
+func Ample() bool {
+	total := limit.Load()
+	return total == 0 || arena.Used() < total/8
+}
+
+// A Meter asks on behalf of many small allocations, once for each Step of them.
+type Meter struct {
+	// Lenient has it refuse nothing.
+	Lenient bool
+	unasked int
+}
+
+// Take counts bytes that are about to be allocated, and reports whether they may be.
+func (m *Meter) Take(bytes int) bool {
+	if m.unasked+bytes < Step || m.Lenient {
+		m.unasked += bytes
+		return true
+	}
+	if !Fits(int64(bytes + Step)) {
+		return false
+	}
+	m.unasked = 0
+	return true
+}
+
 // Fits reports whether there is room for so many more bytes. It takes microseconds, and before it says no
 // it collects garbage.
 func Fits(bytes int64) bool {

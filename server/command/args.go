@@ -164,6 +164,16 @@ func (c *Call) Cursor(arg int) (uint64, error) {
 	return cursor, nil
 }
 
+// CheckPatterns refuses glob patterns that could make a match slow.
+func CheckPatterns(patterns ...[]byte) error {
+	for _, pattern := range patterns {
+		if err := glob.Check(pattern); err != nil {
+			return resp.AsError(err)
+		}
+	}
+	return nil
+}
+
 // ScanArgs parses a cursor and the options after it.
 func (c *Call) ScanArgs(arg int) (scan Scan, err error) {
 	scan.Count = 10
@@ -178,6 +188,7 @@ func (c *Call) ScanArgs(arg int) (scan Scan, err error) {
 			if scan.Pattern = c.Args[arg+1]; string(scan.Pattern) == "*" {
 				scan.Pattern = nil
 			}
+			err = CheckPatterns(scan.Pattern)
 		case c.IsOption(arg, "TYPE", 1) && c.Spec.Name == "scan":
 			scan.Type = c.Args[arg+1]
 		case c.Is(arg, "NOVALUES") && c.Spec.Name == "hscan":
@@ -199,8 +210,12 @@ func (s *Scan) Matches(name []byte) bool { return s.Pattern == nil || glob.Match
 // returns their number and the next cursor.
 func (c *Call) ReplyScan(walk func(*resp.Writer) (elements int, next uint64)) {
 	found := &c.batch.scanned
-	found.RESP3 = false
+	found.RESP3, found.Bounded, found.Overflowed = false, c.Reply.Bounded, false
 	elements, next := walk(found)
+	if c.Reply.Bounded && (found.Overflowed || c.Afford(found.Len()) != nil) {
+		found.Output, c.Reply.Overflowed = resp.Output{}, true
+		return
+	}
 	c.Reply.Array(2)
 	c.Reply.BulkInt(int64(next))
 	c.Reply.Array(elements)

@@ -37,6 +37,7 @@ type batch struct {
 	scanned     resp.Writer
 	later       []func()
 	spare       *transaction // one that has run, for its memory
+	growth      growth
 	outOfMemory bool
 	wrote       bool
 	overfull    bool  // its effects are too large for it to go on

@@ -254,6 +254,7 @@ func (b *batch) execute(r *request, flags Flag) error {
 		return err
 	}
 	b.wrote = b.wrote || flags&(Write|MayReplicate) != 0
+	b.growth = growth{}
 	c := &b.calls[FromClient]
 	c.Args, c.Reply, c.Tx, c.Session, c.Spec, c.keys, c.batch = r.args, &s.Reply, tx, s, r.spec, r.keys, b
 	if err := b.invoke(c, r.size); err != nil {
@@ -278,7 +279,13 @@ func (b *batch) invoke(c *Call, requestSize int) error {
 	timing := b.clock.before(c, requestSize, taps != nil)
 	start, replied := len(c.Reply.Bytes), c.Reply.Len()
 	s.ran |= c.Spec.Flags
-	err := c.Spec.Run(c)
+	var err error
+	if c.origin != FromClient && c.Spec.Flags&DenyOOM != 0 {
+		err = c.AffordToGoOn()
+	}
+	if err == nil {
+		err = c.Spec.Run(c)
+	}
 	if c.blocked {
 		b.suspend(c, taps)
 		return nil

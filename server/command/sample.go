@@ -15,12 +15,13 @@ type Sample struct {
 	// Paired is whether each member comes with its value or score.
 	Paired bool
 	room   int64
+	reply  *resp.Writer
 }
 
 // SampleArgs parses "count [option]" from the third argument on. An empty option is none.
 func (c *Call) SampleArgs(option string) (Sample, error) {
 	count, err := c.IntIn(2, -math.MaxInt64, math.MaxInt64, "")
-	s := Sample{Count: int(count), Paired: len(c.Args) > 3, room: c.Tx.Settings.ProtoMaxBulkLen}
+	s := Sample{Count: int(count), Paired: len(c.Args) > 3, room: c.Tx.Settings.ProtoMaxBulkLen, reply: c.Reply}
 	switch {
 	case err != nil:
 		return s, err
@@ -40,7 +41,7 @@ func (c *Call) SampleArgs(option string) (Sample, error) {
 // Fits counts bytes of text into the reply, and reports whether it is within bounds.
 func (s *Sample) Fits(bytes int) bool {
 	s.room -= int64(bytes)
-	return s.room >= 0
+	return s.room >= 0 && (s.reply == nil || !s.reply.Overflowed)
 }
 
 // Err is what the handler returns after it has drawn.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"redkite.dev/redkite/server/acl"
+	"redkite.dev/redkite/server/budget"
 	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/mailbox"
 	"redkite.dev/redkite/server/pubsub"
@@ -97,6 +98,7 @@ type Session struct {
 	link        Link
 	access      keyspace.Access
 	parser      resp.Parser
+	kept        budget.Meter
 	need        int64
 	ran         Flag // of the commands whose replies the Guard has yet to clear
 	last        *Spec

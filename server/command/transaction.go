@@ -1,6 +1,8 @@
 package command
 
 import (
+	"cmp"
+
 	"redkite.dev/redkite/server/acl"
 	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/resp"
@@ -96,6 +98,10 @@ func (s *Session) endTransaction(tx *keyspace.Tx) (unchanged bool) {
 func watch(c *Call) error {
 	if c.Session.transaction != nil {
 		return resp.Error("ERR WATCH inside MULTI is not allowed")
+	}
+	const perKey = 128 // of the list of them, which is copied as it grows
+	if err := cmp.Or(c.AffordToKeep(), c.Afford(perKey*len(c.Session.watch.Keys()))); err != nil {
+		return err
 	}
 	for i := range c.keys {
 		c.Tx.Watch(&c.Session.watch, &c.keys[i])

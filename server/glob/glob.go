@@ -1,9 +1,30 @@
 // Package glob matches bytes against Redis's glob patterns: *, ?, [abc], [^abc],
 // [a-z] and backslash escapes.
 //
-// Every pattern is valid. Matching allocates nothing and takes at most
-// len(pattern) × len(s) steps.
+// Every pattern is valid, and matching allocates nothing. With a pattern that passes
+// Check it takes time in proportion to the text; with another, up to len(pattern) × len(s) steps.
 package glob
+
+import "errors"
+
+// MaxWild bounds the part of a pattern that a match may have to go over again and again: all from the first * or [ on.
+const MaxWild = 1024
+
+// ErrTooLong is what Check returns.
+var ErrTooLong = errors.New("the pattern is too long: at most 1024 bytes may stand from its first * or [ on")
+
+// Check refuses a pattern that could make a match slow.
+func Check(pattern []byte) error {
+	for p := 0; p < len(pattern)-MaxWild; p++ {
+		switch pattern[p] {
+		case '\\':
+			p++
+		case '*', '[':
+			return ErrTooLong
+		}
+	}
+	return nil
+}
 
 // Match reports whether all of s matches pattern. As in Redis's KEYS, the empty
 // string matches only the empty pattern and a lone star.
@@ -21,8 +42,9 @@ func match(pattern, s []byte, fold bool) bool {
 	}
 	// Everything but a star takes exactly one byte, so after a mismatch only the
 	// latest star needs to take more: earlier ones cannot do better.
-	p, afterStar, starEnd := 0, -1, 0
+	p, afterStar, starEnd, wasted := 0, -1, 0, 0
 	for i := 0; i < len(s); {
+		next, ok := p, false
 		if p < len(pattern) {
 			if pattern[p] == '*' {
 				if p++; p == len(pattern) {
@@ -31,7 +53,7 @@ func match(pattern, s []byte, fold bool) bool {
 				afterStar, starEnd = p, i
 				continue
 			}
-			if next, ok := matchByte(pattern, p, s[i], fold); ok {
+			if next, ok = matchByte(pattern, p, s[i], fold); ok {
 				p = next
 				i++
 				continue
@@ -41,6 +63,9 @@ func match(pattern, s []byte, fold bool) bool {
 			return false
 		}
 		starEnd++
+		if wasted += next - afterStar; wasted > automatonCost+4*starEnd && len(pattern)-afterStar < MaxWild {
+			return matchByAutomaton(pattern[afterStar:], s[starEnd:], fold)
+		}
 		p, i = afterStar, starEnd
 	}
 	for p < len(pattern) && pattern[p] == '*' {

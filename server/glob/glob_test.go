@@ -2,6 +2,8 @@ package glob
 
 import (
 	"bytes"
+	"math/rand/v2"
+	"strings"
 	"testing"
 )
 
@@ -65,4 +67,39 @@ func FuzzMatch(f *testing.F) {
 			t.Errorf("Match(%q, %q) = %v", pattern, s, got)
 		}
 	})
+}
+
+func TestTheAutomatonAgreesWithBacktracking(t *testing.T) {
+	random, matches := rand.New(rand.NewPCG(1, 2)), 0
+	elements := []string{"a", "a", "?", "[a-b]", "[^b]", `\a`, "*", "A"}
+	for range 400 {
+		pattern, s := []byte("*"), []byte("ba")
+		for range random.IntN(150) {
+			pattern = append(pattern, elements[random.IntN(len(elements))]...)
+			s = append(s, 'a')
+		}
+		s[random.IntN(len(s))] = 'c'
+		fold := random.IntN(8) > 0
+		want := match(pattern, s, fold)
+		if got := matchByAutomaton(pattern[1:], s, fold); got != want {
+			t.Fatalf("%q and %q: %v", pattern, s, got)
+		} else if want {
+			matches++
+		}
+	}
+	if matches < 40 || matches > 360 {
+		t.Errorf("%d of 400 match, which tests little", matches)
+	}
+}
+
+func TestTheLongestPatternThatPassesTheCheck(t *testing.T) {
+	prefix := strings.Repeat(`\*?`, MaxWild)
+	pattern := []byte(prefix + "*" + strings.Repeat("a", MaxWild-2) + "b")
+	if Check(pattern) != nil || Check(append(pattern, 'b')) == nil {
+		t.Error("the limit is not at MaxWild")
+	}
+	s := []byte(strings.Repeat("*x", MaxWild) + strings.Repeat("a", 1<<16))
+	if Match(pattern, s) || !Match(pattern, append(s, 'b')) {
+		t.Error("the last byte should decide")
+	}
 }

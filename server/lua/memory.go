@@ -14,6 +14,8 @@ const (
 const (
 	// auditInterval is how many bytes are allocated between looks at the limit and the interrupt.
 	auditInterval = 1 << 20
+	// unaskedBytes is what a run may take however short of memory the process is.
+	unaskedBytes = 4 << 20
 	// quietRuns is how many runs use the Go heap after one has kept something. It bounds the memory
 	// that kept objects pin by sharing a region with garbage.
 	quietRuns = 4096
@@ -167,6 +169,9 @@ func (s *State) audit(wanted int) {
 		// A run that stays just under the limit must not be measured at every step.
 		s.tolerated = s.estimate + s.MemoryLimit/4
 	}
+	if s.Room != nil && s.estimate-s.kept > unaskedBytes && !s.Room(int64(wanted+auditInterval)) {
+		s.exhaust()
+	}
 	s.poll()
 }
 
@@ -185,7 +190,7 @@ func (s *State) Hold() { s.held = true }
 
 // Fits reports whether the host should go on building, with a string of n bytes next.
 func (s *State) Fits(n int) bool {
-	s.exhausted = s.exhausted || n > min(s.MemoryLimit, maxString)
+	s.exhausted = s.exhausted || n > min(s.MemoryLimit, maxString) || n > unaskedBytes && s.Room != nil && !s.Room(int64(n))
 	return !s.exhausted
 }
 

@@ -101,6 +101,8 @@ type State struct {
 	// MemoryLimit bounds the live bytes of a run. They are measured now and then, so a run may pass
 	// it by a quarter before it is ended.
 	MemoryLimit int
+	// Room, if set, says whether the process can take more bytes. Only a run that has taken much asks.
+	Room func(bytes int64) bool
 	// Interrupt, if set, is called now and then while a run goes on. It may call Abort.
 	Interrupt func()
 }

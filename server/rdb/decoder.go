@@ -8,18 +8,25 @@ import (
 	"math"
 	"slices"
 	"strconv"
+
+	"redkite.dev/redkite/server/budget"
 )
 
 // ErrTruncated says that the input ends inside what was being read.
 var ErrTruncated = errors.New("unexpected end of data")
+
+// ErrNoRoom says that a payload unpacks to more than the process has memory for.
+var ErrNoRoom = errors.New("no memory for the unpacked value")
 
 // Decoder reads from bytes in memory. Its first error sticks, and every later read gives zeros.
 type Decoder struct {
 	data    []byte
 	at      int
 	err     error
-	scratch []byte    // holds the strings that the input does not hold as they are
-	source  io.Reader // if set, data grows from it on demand
+	scratch []byte       // holds the strings that the input does not hold as they are
+	source  io.Reader    // if set, data grows from it on demand
+	meter   budget.Meter // bounds what is unpacked, if metered
+	metered bool
 }
 
 // NewDecoder reads data, which it never changes.

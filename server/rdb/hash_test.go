@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"redkite.dev/redkite/server/arena"
+	"redkite.dev/redkite/server/budget"
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/types"
 	"redkite.dev/redkite/server/types/hash"
@@ -65,7 +66,7 @@ func TestHashesAndSetsTradeWithPeers(t *testing.T) {
 				source.Must(strings.Fields(command)...)
 			}
 			want := peerHashOrSetText(source, "k")
-			v, err := Restore([]byte(source.Must("DUMP", "k").Text), config.Default())
+			v, err := Restore([]byte(source.Must("DUMP", "k").Text), config.Default(), budget.Meter{})
 			if got := hashOrSetText(v); err != nil || got != want {
 				t.Fatalf("%.60s: read %.200s, %v", commands, got, err)
 			}
@@ -139,7 +140,7 @@ func decodedText(t *testing.T, form Form, body []byte, show func(Value) string) 
 	v := NewDecoder(body).Value(form, config.Default())
 	text := show(v)
 	if v.Root != 0 {
-		again, err := Restore(Dump(v, false), config.Default())
+		again, err := Restore(Dump(v, false), config.Default(), budget.Meter{})
 		if got := show(again); err != nil || got != text {
 			t.Errorf("form %d, %x: %q came back as %q, %v", form, body, text, got, err)
 		}

@@ -111,7 +111,9 @@ func (d *Decoder) decompressed() []byte {
 	packed, size := d.Length(), d.Length()
 	in := d.take(packed)
 	if d.OK() && size <= packed*greatestRatio {
-		if out := d.room(int(size)); decompress(out, in) {
+		if d.metered && !d.meter.Take(2*int(size)) { // it is unpacked, and then stored
+			d.Fail(ErrNoRoom)
+		} else if out := d.room(int(size)); decompress(out, in) {
 			return out
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 
+	"redkite.dev/redkite/server/budget"
 	"redkite.dev/redkite/server/config"
 )
 
@@ -52,13 +53,14 @@ func (e *Encoder) dump(v Value) []byte {
 }
 
 // Restore builds the value in a DUMP payload. The caller owns it; a string may point into payload.
-func Restore(payload []byte, s *config.Settings) (Value, error) {
+func Restore(payload []byte, s *config.Settings, meter budget.Meter) (Value, error) {
 	body, version, err := unseal(payload)
 	if err != nil {
 		return Value{}, err
 	}
 	d := decoders.Get().(*Decoder)
 	d.reset(body)
+	d.meter, d.metered = meter, true
 	v := d.Value(formOf(d.Byte(), version), s)
 	if v.Empty() {
 		d.Failf("empty %s", v.Type)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"redkite.dev/redkite/server/budget"
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/types"
 	"redkite.dev/redkite/server/types/list"
@@ -58,7 +59,7 @@ func TestListsAndStreamsTradeWithPeers(t *testing.T) {
 		for _, source := range peers {
 			runAll(source, commands)
 			want := peerListOrStreamText(source, "k")
-			v, err := Restore([]byte(source.Must("DUMP", "k").Text), config.Default())
+			v, err := Restore([]byte(source.Must("DUMP", "k").Text), config.Default(), budget.Meter{})
 			if err != nil {
 				t.Fatalf("%.60s: %v", commands, err)
 			}
@@ -78,7 +79,7 @@ func TestReleasedEntriesSurviveVersion11(t *testing.T) {
 	runAll(redis, twoGroups+"; XNACK k g FAIL IDS 2 2-0 1-1; XADD k IDMP producer message * a 1")
 	payload := []byte(redis.Must("DUMP", "k").Text)
 	for range 2 {
-		v, err := Restore(payload, config.Default())
+		v, err := Restore(payload, config.Default(), budget.Meter{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"redkite.dev/redkite/server/arena"
+	"redkite.dev/redkite/server/budget"
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/numeric"
 	"redkite.dev/redkite/server/types"
@@ -41,7 +42,7 @@ func TestSortedSetsTradeWithPeers(t *testing.T) {
 				return strings.Join(c.Must("ZRANGE", key, "0", "-1", "WITHSCORES").Strings(), " ")
 			}
 			want, encoding := text(source, "k"), source.Must("OBJECT", "ENCODING", "k").Text
-			v, err := Restore([]byte(source.Must("DUMP", "k").Text), config.Default())
+			v, err := Restore([]byte(source.Must("DUMP", "k").Text), config.Default(), budget.Meter{})
 			if got := sortedSetText(v); err != nil || got != want || (zset.Ops{}).Encoding(v.Root) != encoding {
 				t.Fatalf("%.60s: read %.200s, %v", pairs, got, err)
 			}
@@ -90,7 +91,7 @@ func decodeAndSave(t *testing.T, form Form, body []byte) (text string) {
 		text = sortedSetText(v)
 	}
 	if v.Root != 0 {
-		again, err := Restore(Dump(v, false), config.Default())
+		again, err := Restore(Dump(v, false), config.Default(), budget.Meter{})
 		if err != nil || string(Dump(again, false)) != string(Dump(v, false)) {
 			t.Errorf("form %d, %x came back changed: %v", form, body, err)
 		}
@@ -130,7 +131,7 @@ func dumpedBloom(t testing.TB, capacity int64, items int) []byte {
 
 func TestBloomFilters(t *testing.T) {
 	for capacity, items := range map[int64]int{1: 0, 10: 100, 50_000: 2000, 1 << 26: 3} {
-		v, err := Restore(dumpedBloom(t, capacity, items), config.Default())
+		v, err := Restore(dumpedBloom(t, capacity, items), config.Default(), budget.Meter{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -20,7 +20,9 @@ type Writer struct {
 	Bounded, Overflowed bool
 }
 
-// grow makes room for a string, and reports whether it could.
+// fits makes room for a string, and reports whether it could.
+func (w *Writer) fits(n int) bool { return cap(w.Bytes)-len(w.Bytes) >= n+bulkOverhead || w.grow(n) }
+
 func (w *Writer) grow(n int) bool {
 	const unasked = 1 << 20
 	need := len(w.Bytes) + n + bulkOverhead
@@ -55,7 +57,9 @@ func (w *Writer) Status(text string) {
 		w.Sink.Status(text)
 		return
 	}
-	w.line('+', text)
+	if w.fits(len(text)) {
+		w.line('+', text)
+	}
 }
 
 // Error writes an error. A handler returns its error; this is for one that is an element of a reply.
@@ -168,6 +172,9 @@ func (w *Writer) Text(text string) {
 		w.Sink.Bulk(stage(w, text))
 		return
 	}
+	if !w.fits(len(text)) {
+		return
+	}
 	w.Bytes = AppendBulk(w.Bytes, text)
 }
 
@@ -181,8 +188,11 @@ func (w *Writer) Texts(texts ...string) {
 
 // Stored is Bulk for the first n bytes of an allocation, which is pinned and not copied if it is large.
 func (w *Writer) Stored(allocation arena.Ref, n int) {
-	if n < arena.MinPinnable || w.Sink != nil {
+	if n < arena.MinPinnable {
 		w.Bulk(allocation.Bytes(n))
+		return
+	} else if w.Sink != nil {
+		w.Sink.Bulk(allocation.Bytes(n))
 		return
 	}
 	w.Bytes = AppendHeader(w.Bytes, '$', int64(n))
@@ -311,6 +321,9 @@ func (w *Writer) begin(kind Aggregate, n int) {
 	kind, n = w.shape(kind, n)
 	if w.Sink != nil {
 		w.Sink.Begin(kind, n)
+		return
+	}
+	if !w.fits(0) {
 		return
 	}
 	w.Bytes = AppendHeader(w.Bytes, byte(kind), int64(n))

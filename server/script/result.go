@@ -27,7 +27,7 @@ func cText(v lua.Value) string {
 func errorText(v lua.Value) resp.Error { return resp.Error(strings.Trim(cText(v), "\r\n")) }
 
 func (r *result) write(v lua.Value, depth int) {
-	if len(r.out.Bytes) > r.limit {
+	if len(r.out.Bytes) > r.limit || r.out.Overflowed {
 		r.s.Abort(lua.String("the script's reply is too large"))
 	}
 	switch v.Kind() {

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"redkite.dev/redkite/server/budget"
 	"redkite.dev/redkite/server/lua"
 	"redkite.dev/redkite/server/lua/bit"
 	"redkite.dev/redkite/server/lua/cjson"
@@ -95,7 +96,7 @@ func (b *sandbox) poll() {
 }
 
 func (b *sandbox) prepare(host Host, memoryLimit int) {
-	b.host, b.started, b.s.MemoryLimit = host, time.Time{}, memoryLimit
+	b.host, b.started, b.s.MemoryLimit, b.s.Room = host, time.Time{}, memoryLimit, nil
 	b.setProtocol(false)
 }
 
@@ -105,6 +106,7 @@ func (b *sandbox) setProtocol(resp3 bool) { b.out.RESP3, b.replies.resp3 = resp3
 func (b *sandbox) run(name string, r *Request, call func()) (err error) {
 	s, before := b.s, len(r.Out.Bytes)
 	b.prepare(r.Host, r.MemoryLimit)
+	s.Room = budget.Fits
 	s.Begin()
 	fault := s.Protect(func() {
 		call()

@@ -56,7 +56,7 @@ func (t *Table) Enable(tx *keyspace.Tx, s *command.Session, o Options) error {
 	}
 	prefixes := c.Prefixes
 	for _, prefix := range o.Prefixes {
-		if !slices.Contains(prefixes, prefix) {
+		if _, has := slices.BinarySearch(c.Prefixes, prefix); !has {
 			prefixes, t.prefixes[prefix] = append(prefixes, prefix), append(t.prefixes[prefix], c)
 			t.prefixLengths[len(prefix)]++
 		}
@@ -67,6 +67,20 @@ func (t *Table) Enable(tx *keyspace.Tx, s *command.Session, o Options) error {
 	c.Prefixes = prefixes
 	c.broken.Store(false)
 	return nil
+}
+
+// overlapping sorts prefixes, and returns those that begin another or begin with one.
+func overlapping(prefixes []string) map[string]bool {
+	slices.Sort(prefixes)
+	found := map[string]bool{}
+	for shortest, i := 0, 1; i < len(prefixes); i++ {
+		if strings.HasPrefix(prefixes[i], prefixes[shortest]) {
+			found[prefixes[i]], found[prefixes[shortest]] = true, true
+		} else {
+			shortest = i
+		}
+	}
+	return found
 }
 
 func check(c *Client, o Options) error {
@@ -92,7 +106,15 @@ func check(c *Client, o Options) error {
 		}
 		return nil
 	}
+	all := slices.Clone(o.Prefixes)
+	if c != nil {
+		all = append(all, c.Prefixes...)
+	}
+	suspects := overlapping(all)
 	for i, prefix := range o.Prefixes {
+		if !suspects[prefix] {
+			continue
+		}
 		if c != nil {
 			if err := overlap(prefix, "an existing", c.Prefixes); err != nil {
 				return err

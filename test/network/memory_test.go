@@ -36,9 +36,12 @@ func peakResident(t *testing.T, server *servers.Process) int {
 	t.Helper()
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", server.Pid()))
 	check(t, err)
-	kilobytes, err := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))
-	check(t, err)
-	return kilobytes << 10
+	field := func(name string) int {
+		kilobytes, err := strconv.Atoi(string(regexp.MustCompile(name + `:\s*(\d+)`).FindSubmatch(status)[1]))
+		check(t, err)
+		return kilobytes << 10
+	}
+	return field("VmHWM") - field("RssFile") // the kernel can take the program's own pages back
 }
 
 func expectRefusal(t *testing.T, c servers.Client, want string) {

@@ -122,6 +122,21 @@ func TestClientsPastALimitAreClosedAndOthersGoOn(t *testing.T) {
 	c.AwaitInfo("client_output_buffer_limit_disconnections", "1")
 }
 
+func TestTheLargestClientGoesPastMaxmemoryClients(t *testing.T) {
+	server := start(t, "--maxmemory-clients", "2mb")
+	small, large := server.Connect(t), server.Connect(t)
+	for c, size := range map[servers.Client]int{small: 100 << 10, large: 3 << 20} {
+		c.Must("MULTI")
+		c.Send("SET", "k", strings.Repeat("v", size))
+		_ = c.Flush() // the server may hang up first
+	}
+	expectClosed(t, large)
+	if reply, err := small.Receive(); reply.String() != "+QUEUED" {
+		t.Fatalf("the small client got %s, %v", reply, err)
+	}
+	small.Expect("*[+OK]", "EXEC")
+}
+
 func TestOnlyIdleClientsTimeOut(t *testing.T) {
 	server := start(t, "--timeout", "1")
 	blocked, idle := server.Connect(t), server.Connect(t)

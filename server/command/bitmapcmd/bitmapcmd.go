@@ -63,6 +63,9 @@ func edit(c *command.Call, size int64) (value []byte, grown bool, err error) {
 		return nil, false, err
 	}
 	old := len(e.Bytes())
+	if err := c.AffordString(e, max(old, int(size))); err != nil {
+		return nil, false, err
+	}
 	c.Scanned(max(int(size)-old, 0))
 	return c.Tx.EditString(c.Key(1), e, max(old, int(size))), int(size) > old, nil
 }
@@ -229,6 +232,9 @@ func bitop(c *command.Call) error {
 			return err
 		}
 		sources, size = append(sources, e.Bytes()), max(size, len(e.Bytes()))
+	}
+	if err := c.Afford(size); err != nil {
+		return err
 	}
 	if key := c.Key(2); size > 0 {
 		result := arena.Alloc(size)

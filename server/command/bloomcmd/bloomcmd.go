@@ -129,8 +129,10 @@ func (in insertion) run(c *command.Call) error {
 	if !in.single {
 		c.Reply.Array(len(c.Args) - in.first)
 	}
-	for _, item := range c.Args[in.first:] {
-		switch added, err := filter.Add(item); {
+	// An item can cost a chunk for each of its bits, so many of them may find no memory.
+	end := in.first
+	for ; end < len(c.Args) && (end == in.first || c.AffordToGoOn() == nil); end++ {
+		switch added, err := filter.Add(c.Args[end]); {
 		case err == nil:
 			c.Reply.Bool(added)
 		case in.single:
@@ -139,8 +141,12 @@ func (in insertion) run(c *command.Call) error {
 			c.Reply.Error(resp.AsError(err))
 		}
 	}
+	for range c.Args[end:] {
+		c.Reply.Error(command.ErrNoRoom)
+	}
 	if filter.Items() != before {
-		changed(c, "bf.add")
+		c.Tx.Changed(c.Key(1), config.EventModule, "bf.add")
+		c.Tx.Emit(c.Spec.Name).Bytes(c.Args[1:end]...)
 	}
 	return nil
 }

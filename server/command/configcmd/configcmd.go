@@ -37,6 +37,9 @@ func Family() command.Family {
 }
 
 func get(c *command.Call) error {
+	if err := command.CheckPatterns(c.Args[2:]...); err != nil {
+		return err
+	}
 	pairs := c.Engine().Config.Get(words.Strings(c.Args[2:])...)
 	c.Reply.Map(len(pairs))
 	for _, pair := range pairs {

@@ -119,6 +119,9 @@ func copyKey(c *command.Call) (err error) {
 	source := c.Tx.Read(from)
 	copied := source != 0 && (!existsIn(c.Tx, db, to) || replace)
 	if copied {
+		if err := c.AffordCopies(1, 1, 2); err != nil {
+			return err
+		}
 		c.Tx.Copy(source, to, db)
 		changedIn(c.Tx, db, to, "copy_to")
 		c.EmitAsIs()

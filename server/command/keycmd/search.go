@@ -45,6 +45,9 @@ func walk(c *command.Call, s command.Scan, w *resp.Writer) (found int, next uint
 }
 
 func keys(c *command.Call) error {
+	if err := command.CheckPatterns(c.Args[1]); err != nil {
+		return err
+	}
 	list := c.Reply.Defer(resp.Array)
 	all := command.Scan{Pattern: c.Args[1], Count: math.MaxInt64}
 	if string(all.Pattern) == "*" {

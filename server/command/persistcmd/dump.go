@@ -20,6 +20,8 @@ var payloads = sync.Pool{New: func() any { return new([]byte) }}
 func dump(c *command.Call) error {
 	if e := c.Tx.Read(c.Key(1)); e == 0 {
 		c.Reply.Null()
+	} else if err := c.AffordCopies(2, 1, 2); err != nil {
+		return err
 	} else {
 		buffer := payloads.Get().(*[]byte)
 		*buffer = rdb.DumpInto(*buffer, rdb.ValueOf(e), c.Tx.Settings.RDBCompression)
@@ -90,7 +92,7 @@ func restore(c *command.Call) error {
 	if deadline != keyspace.NoDeadline && !o.absolute {
 		deadline += min(c.Tx.Now(), math.MaxInt64-deadline)
 	}
-	value, err := rdb.Restore(c.Args[3], c.Tx.Settings)
+	value, err := rdb.Restore(c.Args[3], c.Tx.Settings, c.Meter())
 	if err != nil {
 		return payloadError(err)
 	}
@@ -117,6 +119,9 @@ func restore(c *command.Call) error {
 }
 
 func payloadError(err error) error {
+	if errors.Is(err, rdb.ErrNoRoom) {
+		return command.ErrNoRoom
+	}
 	if errors.Is(err, rdb.ErrFooter) {
 		return resp.Error("ERR DUMP payload version or checksum are wrong")
 	}

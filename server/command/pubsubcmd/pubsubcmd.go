@@ -73,6 +73,14 @@ func subscribe(kind pubsub.Kind) command.Handler {
 		if kind == pubsub.Shard && c.Origin() != command.FromClient {
 			return resp.Error("ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client")
 		}
+		if kind == pubsub.Pattern {
+			if err := command.CheckPatterns(c.Args[1:]...); err != nil {
+				return err
+			}
+		}
+		if err := c.AffordToKeep(); err != nil {
+			return err
+		}
 		for _, arg := range c.Args[1:] {
 			name := string(arg)
 			c.Engine().Broker.Subscribe(&c.Session.Subscriber, kind, name)
@@ -133,6 +141,9 @@ func channels(kind pubsub.Kind) command.Handler {
 	return func(c *command.Call) error {
 		if len(c.Args) > 3 {
 			return c.BadSubcommandSyntax()
+		}
+		if err := command.CheckPatterns(c.Args[2:]...); err != nil {
+			return err
 		}
 		c.Reply.Texts(slices.DeleteFunc(c.Engine().Broker.Topics(kind), func(name string) bool {
 			return len(c.Args) == 3 && !glob.Match(c.Args[2], []byte(name))

@@ -70,6 +70,12 @@ func (s *Scripting) scriptFlags(digest []byte) script.Flags {
 	return script.Undeclared
 }
 
+// affordToCompile asks for the memory of a syntax tree. Past mostSource, the limit on tokens bounds that.
+func affordToCompile(c *command.Call, source []byte) error {
+	const perByte, mostSource = 56, 8 << 20
+	return c.Afford(perByte * min(len(source), mostSource))
+}
+
 // keyCount parses numkeys. An empty failure stands for the usual error.
 func keyCount(c *command.Call, failure resp.Error) (int, error) {
 	n, err := c.Int(2)
@@ -90,6 +96,9 @@ func (s *Scripting) eval(c *command.Call) error {
 	c.Announce()
 	keys, err := keyCount(c, "")
 	if err != nil {
+		return err
+	}
+	if err := affordToCompile(c, c.Args[1]); err != nil {
 		return err
 	}
 	found, err := s.scripts.Scripts.Add(c.Args[1], false)
@@ -153,6 +162,9 @@ func (s *Scripting) scriptFlush(c *command.Call) error {
 }
 
 func (s *Scripting) scriptLoad(c *command.Call) error {
+	if err := affordToCompile(c, c.Args[2]); err != nil {
+		return err
+	}
 	loaded, err := s.scripts.Scripts.Add(c.Args[2], true)
 	if err != nil {
 		return err

@@ -78,6 +78,9 @@ func (s *Scripting) functionLoad(c *command.Call) error {
 		}
 		policy = script.Replace
 	}
+	if err := affordToCompile(c, c.Args[last]); err != nil {
+		return err
+	}
 	name, err := s.scripts.LoadLibrary(c.Args[last], policy, loadLimits(c.Tx, c.Tx.Replaying()))
 	if err != nil {
 		return err
@@ -162,6 +165,9 @@ func (s *Scripting) functionList(c *command.Call) error {
 			arg++
 			pattern, filtered = c.Args[arg], true
 		}
+	}
+	if err := command.CheckPatterns(pattern); err != nil {
+		return err
 	}
 	libraries := slices.DeleteFunc(s.scripts.Libraries(), func(library *script.Library) bool {
 		return filtered && !glob.MatchFold(pattern, []byte(library.Name))

@@ -36,6 +36,16 @@ func unite(sets []set.Set, limits set.Limits, yield func([]byte) bool) {
 	union.All(yield)
 }
 
+// uniting asks first for the memory of a union of the keys from an argument on.
+func uniting(first int, run command.Handler) command.Handler {
+	return func(c *command.Call) error {
+		if err := c.AffordCopies(1, first, len(c.Args)); err != nil {
+			return err
+		}
+		return run(c)
+	}
+}
+
 func listing(combine operation) command.Handler {
 	return func(c *command.Call) error {
 		sets, err := readSets(c, 1, len(c.Args))

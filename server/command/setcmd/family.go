@@ -63,7 +63,7 @@ func Family() command.Family {
 			Syntax: "key [key ...]", Summary: "Lists the members that every set has.", Run: listing(intersect),
 		}, {
 			Name: "sunion", Arity: -2, Flags: read, ACL: acl.Set, Keys: sources, Tips: anyOrder,
-			Syntax: "key [key ...]", Summary: "Lists the members that any set has.", Run: listing(unite),
+			Syntax: "key [key ...]", Summary: "Lists the members that any set has.", Run: uniting(1, listing(unite)),
 		}, {
 			Name: "sdiff", Arity: -2, Flags: read, ACL: acl.Set, Keys: sources, Tips: anyOrder,
 			Syntax: "key [key ...]", Summary: "Lists the members that only the first set has.", Run: listing(subtract),
@@ -75,7 +75,7 @@ func Family() command.Family {
 			Syntax: "destination key [key ...]", Summary: "Saves what SINTER gives as a set.", Run: store(set.Set.Intersection),
 		}, {
 			Name: "sunionstore", Arity: -3, Flags: grow, ACL: acl.Set, Keys: storing,
-			Syntax: "destination key [key ...]", Summary: "Saves what SUNION gives as a set.", Run: store(set.Set.Union),
+			Syntax: "destination key [key ...]", Summary: "Saves what SUNION gives as a set.", Run: uniting(2, store(set.Set.Union)),
 		}, {
 			Name: "sdiffstore", Arity: -3, Flags: grow, ACL: acl.Set, Keys: storing,
 			Syntax: "destination key [key ...]", Summary: "Saves what SDIFF gives as a set.", Run: store(set.Set.Difference),

@@ -3,6 +3,7 @@ package sortcmd
 import (
 	"bytes"
 	"cmp"
+	"iter"
 	"slices"
 	"sync"
 
@@ -63,17 +64,26 @@ func sort(c *command.Call) error {
 		}
 	}
 	if o.store != 0 {
-		store(c, o.store, o.gather(c.Tx, elements))
-		return nil
+		values, err := o.gather(c, elements)
+		if err == nil {
+			store(c, o.store, values)
+		}
+		return err
+	}
+	const leastReply = len("$-1\r\n")
+	if err := c.Afford(2 * leastReply * len(elements) * len(o.gets)); err != nil {
+		return err
 	}
 	c.Reply.Array(len(elements) * max(len(o.gets), 1))
-	o.project(c.Tx, elements, func(value []byte, found bool) {
-		if found {
+	for value, found := range o.project(c.Tx, elements) {
+		if c.Reply.Overflowed {
+			break
+		} else if found {
 			c.Reply.Bulk(value)
 		} else {
 			c.Reply.Null()
 		}
-	})
+	}
 	return nil
 }
 
@@ -86,13 +96,19 @@ func (o *options) arrange(c *command.Call, e keyspace.Entry, w *workspace) ([][]
 	from, to := o.window(n)
 	if o.unsorted {
 		if e.Type() != types.Set || o.store == 0 && c.Origin() != command.FromScript {
+			if err := afford(c, to-from, n); err != nil {
+				return nil, err
+			}
 			return w.load(e, from, to, n, o.descending), nil
 		}
 		// A set has no order of its own that another server would share.
 		o.by, o.alpha = nil, true
 	}
+	if err := afford(c, n, n); err != nil {
+		return nil, err
+	}
 	elements := w.load(e, 0, n, n, false)
-	order, err := o.order(c.Tx, w)
+	order, err := o.order(c, w)
 	if err != nil {
 		return nil, err
 	}
@@ -101,6 +117,14 @@ func (o *options) arrange(c *command.Call, e keyspace.Entry, w *workspace) ([][]
 		w.sorted = append(w.sorted, elements[r.index])
 	}
 	return w.sorted, nil
+}
+
+// perElement is what each element takes beside its bytes, on its way through SORT.
+const perElement = 64
+
+// afford asks for the memory to arrange some of the value's n elements.
+func afford(c *command.Call, some, n int) error {
+	return cmp.Or(c.Afford(some*perElement), c.AffordCopies(float64(some)/float64(n), 1, 2))
 }
 
 // load copies a range of a value's n elements, counted from its end if backwards. A set has no end.
@@ -140,7 +164,8 @@ type ranked struct {
 }
 
 // order sorts the elements' indexes by their weights. Equal numbers go by the element, and equal texts stay as they were.
-func (o *options) order(tx *keyspace.Tx, w *workspace) ([]ranked, error) {
+func (o *options) order(c *command.Call, w *workspace) ([]ranked, error) {
+	meter := c.Meter()
 	w.ranks = append(w.ranks[:0], make([]ranked, len(w.elements))...)
 	order, elements, texts := w.ranks, w.elements, w.elements
 	if o.alpha && o.by != nil {
@@ -149,7 +174,7 @@ func (o *options) order(tx *keyspace.Tx, w *workspace) ([]ranked, error) {
 	for i, weight := range elements {
 		found := true
 		if order[i].index = i; o.by != nil {
-			weight, found = o.by.lookUp(tx, weight)
+			weight, found = o.by.lookUp(c.Tx, weight)
 		}
 		switch {
 		case !found && o.alpha:
@@ -160,6 +185,9 @@ func (o *options) order(tx *keyspace.Tx, w *workspace) ([]ranked, error) {
 				return nil, resp.Error("ERR One or more scores can't be converted into double")
 			}
 		case o.by != nil:
+			if !meter.Take(len(weight)) {
+				return nil, command.ErrNoRoom
+			}
 			texts[i] = w.copy(weight)
 		}
 	}
@@ -179,31 +207,39 @@ func (o *options) order(tx *keyspace.Tx, w *workspace) ([]ranked, error) {
 	return order, nil
 }
 
-// project visits what the GET patterns give for each element, or else the element.
-func (o *options) project(tx *keyspace.Tx, elements [][]byte, visit func(value []byte, found bool)) {
-	for _, element := range elements {
-		if len(o.gets) == 0 {
-			visit(element, true)
-		}
-		for i := range o.gets {
-			visit(o.gets[i].lookUp(tx, element))
+// project yields what the GET patterns give for each element, or else the element, and whether there is such a thing.
+func (o *options) project(tx *keyspace.Tx, elements [][]byte) iter.Seq2[[]byte, bool] {
+	return func(yield func([]byte, bool) bool) {
+		for _, element := range elements {
+			if len(o.gets) == 0 && !yield(element, true) {
+				return
+			}
+			for i := range o.gets {
+				if !yield(o.gets[i].lookUp(tx, element)) {
+					return
+				}
+			}
 		}
 	}
 }
 
-// gather returns what STORE stores.
-func (o *options) gather(tx *keyspace.Tx, elements [][]byte) (values [][]byte) {
-	if len(o.gets) == 0 {
-		return elements
-	}
+// gather returns what STORE stores, if there is memory for it in the list and in the effects too.
+func (o *options) gather(c *command.Call, elements [][]byte) (values [][]byte, err error) {
 	var copies copier
-	o.project(tx, elements, func(value []byte, found bool) {
+	meter, size := c.Meter(), 0
+	for value, found := range o.project(c.Tx, elements) {
 		if !found {
 			value = nil
 		}
-		values = append(values, copies.copy(value))
-	})
-	return values
+		if size += len(value); len(o.gets) == 0 {
+			values = elements
+		} else if meter.Take(perElement + len(value)) {
+			values = append(values, copies.copy(value))
+		} else {
+			return nil, command.ErrNoRoom
+		}
+	}
+	return values, c.Afford(3 * size)
 }
 
 func store(c *command.Call, arg int, values [][]byte) {

@@ -63,6 +63,9 @@ func appendTo(c *command.Call) error {
 	case !c.FitsString(int64(length), len(tail)):
 		return command.ErrTooLong
 	default:
+		if err := c.AffordString(e, length+len(tail)); err != nil {
+			return err
+		}
 		copy(c.Tx.EditString(k, e, length+len(tail))[length:], tail)
 	}
 	c.Tx.Changed(k, config.EventString, "append")
@@ -89,6 +92,9 @@ func setrange(c *command.Call) error {
 			return command.ErrTooLong
 		}
 		length = max(length, int(offset)+len(part))
+		if err := c.AffordString(e, length); err != nil {
+			return err
+		}
 		copy(c.Tx.EditString(k, e, length)[offset:], part)
 		c.Tx.Changed(k, config.EventString, "setrange")
 		c.EmitAsIs()

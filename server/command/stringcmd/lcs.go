@@ -47,6 +47,9 @@ func lcs(c *command.Call) error {
 	if int64(len(a)+1) > c.Tx.Settings.ProtoMaxBulkLen/4/int64(len(b)+1) {
 		return resp.Error("ERR Insufficient memory, transient memory for LCS exceeds proto-max-bulk-len")
 	}
+	if err := c.Afford(8 * (min(len(a), 256) + len(a) + 2) * (len(b)/64 + 1)); err != nil {
+		return err
+	}
 	matches, length := commonSubsequence(a, b)
 	switch {
 	case wantLength:

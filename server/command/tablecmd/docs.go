@@ -17,6 +17,9 @@ func document(c *command.Call) error {
 func writeDocs(w *resp.Writer, specs []*command.Spec) {
 	w.Map(len(specs))
 	for _, s := range specs {
+		if w.Overflowed {
+			return
+		}
 		w.Text(s.Name)
 		fields, count := w.Defer(resp.Map), 2
 		w.TextField("summary", s.Summary)

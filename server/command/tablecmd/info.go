@@ -16,6 +16,7 @@ func (d *descriptions) describe(c *command.Call) error {
 	c.Reply.Array(len(specs))
 	for _, spec := range specs {
 		switch {
+		case c.Reply.Overflowed:
 		case spec == nil:
 			c.Reply.Null()
 		case c.Reply.Sink != nil:

@@ -60,6 +60,9 @@ func list(c *command.Call) error {
 		category, _ := acl.ParseCategory(string(c.Args[4]))
 		passes = func(s *command.Spec) bool { return s.ACL&category != 0 }
 	case c.Is(3, "PATTERN"):
+		if err := command.CheckPatterns(c.Args[4]); err != nil {
+			return err
+		}
 		passes = func(s *command.Spec) bool { return glob.MatchFold(c.Args[4], []byte(s.Name)) }
 	default:
 		return command.ErrSyntax

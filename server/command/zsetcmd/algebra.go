@@ -116,6 +116,7 @@ type algebra struct {
 type calculation struct {
 	algebra
 	operands   []operand
+	first      int // the argument of the first
 	aggregate  aggregate
 	withScores bool
 	limit      int64
@@ -138,6 +139,9 @@ func (a algebra) run(c *command.Call) error {
 	defer result.Release()
 	switch a.operator {
 	case union:
+		if err := c.AffordCopies(resultCopies, calc.first, calc.first+len(calc.operands)); err != nil {
+			return err
+		}
 		calc.unite(result)
 	case intersection:
 		for member, score := range calc.common {
@@ -173,7 +177,7 @@ func (calc *calculation) parse(c *command.Call) error {
 	case keys >= int64(len(c.Args)-at):
 		return command.ErrSyntax
 	}
-	calc.operands = make([]operand, keys)
+	calc.operands, calc.first = make([]operand, keys), at+1
 	for i := range calc.operands {
 		if calc.operands[i], err = readOperand(c, at+1+i); err != nil {
 			return err

@@ -208,6 +208,9 @@ func (q query) run(c *command.Call) error {
 	}
 	var cursor zset.Cursor
 	if q.stores {
+		if err := c.AffordCopies(resultCopies*float64(span.Len())/float64(max(set.Len(), 1)), source, source+1); err != nil {
+			return err
+		}
 		result := NewResult()
 		defer result.Release()
 		result.Entries = slices.Grow(result.Entries, span.Len())

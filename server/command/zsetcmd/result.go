@@ -15,6 +15,9 @@ import (
 	"redkite.dev/redkite/server/types/zset"
 )
 
+// resultCopies is how often a Result is held at once: as itself, and as a set or a reply.
+const resultCopies = 2
+
 // Result is the entries of a new sorted set, whose members it owns.
 type Result struct {
 	Entries []zset.Entry
