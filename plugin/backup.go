@@ -75,6 +75,8 @@ func (p *program) backup() *cobra.Command {
 			return err
 		} else if backup.Spec.Bucket == nil && cluster.Spec.Backup == nil {
 			return errNoBucket(c.cluster)
+		} else if namespace := c.api.StoppedOperator(ctx); namespace != "" {
+			return errNoOperator(namespace)
 		}
 		backup.Spec.Cluster, backup.ObjectMeta = c.cluster, metav1.ObjectMeta{Name: *name}
 		if *name == "" {

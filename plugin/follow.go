@@ -51,6 +51,8 @@ type step struct {
 	over bool
 	// stage is what happens now. Off a terminal, each is printed once.
 	stage string
+	// unbegun is true while nothing has been done, so that nothing goes on if the waiting ends.
+	unbegun bool
 	// detail changes often, and is shown only on a terminal, as is the bar for done of total.
 	detail      string
 	done, total int64
@@ -93,8 +95,8 @@ func (p *program) follow(ctx context.Context, limit *patience, poll func(context
 		switch {
 		case err == nil && now.over:
 			return nil
-		case ctx.Err() != nil:
-			return unfinished.errorf("stopped waiting (%w), and what was begun goes on. %s", context.Cause(ctx), last.stage)
+		case ctx.Err() != nil: // a poll that was cut short may have given the order
+			return step{stage: last.stage, unbegun: now.unbegun}.abandon(context.Cause(ctx))
 		case passing(err):
 			now = step{stage: "Trying again: " + err.Error()}
 		case err != nil:
@@ -108,9 +110,18 @@ func (p *program) follow(ctx context.Context, limit *patience, poll func(context
 		last = now
 		select {
 		case <-ctx.Done():
+			return last.abandon(context.Cause(ctx))
 		case <-time.After(pollEvery):
 		}
 	}
+}
+
+// abandon returns the error with which a command ends that stops waiting at this step.
+func (s step) abandon(cause error) error {
+	if s.unbegun {
+		return fmt.Errorf("stopped waiting (%w), and nothing has changed. %s", cause, s.stage)
+	}
+	return unfinished.errorf("stopped waiting (%w), and what was begun goes on. %s", cause, s.stage)
 }
 
 func (p *program) width() (width int) {
@@ -138,10 +149,14 @@ func verdictOn(cluster *v1.RedisCluster) (step, error) {
 	return verdict(cluster.Status.Conditions, cluster.Generation)
 }
 
+func errNoOperator(namespace string) error {
+	return fmt.Errorf("the operator, which does this, has no ready pod in namespace %s", namespace)
+}
+
 // needOperator refuses work that would lie in wait, to begin when no one expects it.
 func (v view) needOperator() error {
 	if v.OperatorDown {
-		return fmt.Errorf("the operator, which does this, has no ready pod in namespace %s", v.seen.StoppedOperator)
+		return errNoOperator(v.seen.StoppedOperator)
 	} else if v.Health == picture.Asleep {
 		return fmt.Errorf("%s is asleep: unset spec.sleep first", v.Name)
 	} else if v.seen.Cluster.Spec.Suspend {

@@ -181,7 +181,7 @@ func (c call) install(ctx context.Context, limit *patience, v view, op admin.Op[
 		_, err := reach.Call(ctx, v.servers, v.Leader, op, admin.MemberOrder{Shard: next.Shard, Member: v.seatName(pod)})
 		return err
 	}
-	ordered, fresh := false, true
+	tried, ordered, fresh := false, false, true
 	return c.follow(ctx, limit, func(ctx context.Context) (_ step, err error) {
 		if !fresh {
 			if v, err = c.lookClosely(ctx); err != nil {
@@ -199,8 +199,9 @@ func (c call) install(ctx context.Context, limit *patience, v view, op admin.Op[
 		case shard.Primary != "" && shard.Primary != next.From:
 			return step{}, fmt.Errorf("%s has taken over shard %d meanwhile", shard.Primary, next.Shard)
 		case v.Leader == "" && !ordered:
-			return step{stage: "Waiting for the sentinels to choose a leader"}, nil
+			return step{stage: "Waiting for the sentinels to choose a leader", unbegun: !tried}, nil
 		case !ordered:
+			tried = true
 			for _, pod := range next.Abandoned {
 				if err := give(ctx, admin.Retire, pod); err != nil {
 					return step{}, fmt.Errorf("taking %s out of the shard: %w", pod, err)

@@ -88,6 +88,7 @@ func TestRepair(t *testing.T) {
 		return outcome(planRepair(member.Name, shard, damage, empty))
 	}
 	expect(t, []decision{
+		{plan(alone().Damage(first), "", admin.Damage{Repairable: true, Membership: true}, false), "takes its seat again with all that it has"},
 		{plan(alone().Damage(first), "", cut, false), "loads the 2.0 KiB before that, and loses every write from there on: about 7 commands, 1.0 KiB"},
 		{plan(pair().Strand(second).Damage(first), "", cut, false), "shop-shard-0-1 was in sync and is down: it may have more"},
 		{plan(pair().Damage(second), "", cut, false), "refused: shop-shard-0-0 has every write"},
@@ -104,6 +105,8 @@ func TestReplacementAndRestart(t *testing.T) {
 	replace := func(s *sample.Shop, name string) string { return outcome(planReplacement(s.Report(), name)) }
 	cache, unattended := alone(), pair()
 	cache.Cluster.Spec.Storage.Ephemeral, unattended.StoppedOperator = true, "redkite-system"
+	unready := alone()
+	unready.Cluster.Spec.Storage.Ephemeral, unready.Servers[first].Process.Unready = true, "an import holds it"
 	expect(t, []decision{
 		{replace(pair(), first), "will hand over"},
 		{replace(pair().Strand(second), second), "refill from the primary"},
@@ -115,6 +118,7 @@ func TestReplacementAndRestart(t *testing.T) {
 		{harmOfRestart(pair().Lag(second).Report(), first), "clients are not served"},
 		{harmOfRestart(alone().Report(), ""), "clients are not served"},
 		{harmOfRestart(cache.Report(), ""), "loses all the data"},
+		{harmOfRestart(unready.Report(), first), "loses all the data"},
 		{harmOfRestart(unattended.Report(), first), "will not follow"},
 	})
 }

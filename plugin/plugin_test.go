@@ -107,6 +107,12 @@ func TestFollowing(t *testing.T) {
 	if ending, _ := errors.AsType[exit](err); ending.status != unfinished {
 		t.Errorf("past its time: %v", err)
 	}
+	err = p.follow(t.Context(), &patience{true, 100 * time.Millisecond}, func(context.Context) (step, error) {
+		return step{unbegun: true}, nil
+	})
+	if _, goesOn := errors.AsType[exit](err); err == nil || goesOn {
+		t.Errorf("past its time, with nothing begun: %v", err)
+	}
 	now := step{stage: "Loading the data", detail: "1 of 4 GiB", done: 1, total: 4}
 	if got := now.line(3*time.Second, 80); got != "[#####...............]  25% 3s Loading the data (1 of 4 GiB)" || len(now.line(0, 40)) != 39 {
 		t.Errorf("the bar is %q", got)

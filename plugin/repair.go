@@ -72,7 +72,9 @@ func (p *program) repair() *cobra.Command {
 		member, shard = v.Member(member.Name)
 		result.Keys = member.Keys
 		text := fmt.Sprintf("%s has loaded %s. ", member.Name, picture.Count(result.Keys, "key"))
-		if len(result.Kept) > 0 {
+		if result.Damage.Membership {
+			text += "The damaged file is now " + strings.Join(result.Kept, ", ")
+		} else if len(result.Kept) > 0 {
 			text += "What was cut off is in " + strings.Join(result.Kept, ", ")
 		} else {
 			text += "Its old files are in a directory named set-aside-DATE-TIME in its volume"
@@ -114,6 +116,8 @@ func planRepair(name string, shard *picture.Shard, damage admin.Damage, empty bo
 	switch {
 	case damage.Repairable && empty:
 		return "", misused.errorf("%sWhat precedes that can be loaded: leave out --start-empty", plan)
+	case damage.Membership:
+		plan = fmt.Sprintf("On %s, %s.\nIts data is not touched. A repair moves that file aside, and the member takes its seat again with all that it has.", name, damage.Cause)
 	case damage.Repairable:
 		plan += fmt.Sprintf("A repair loads the %s before that, and loses every write from there on: about %s, %s. They are kept in the volume, in files named *.cut.",
 			picture.Bytes(damage.KeptBytes), picture.Count(damage.LostCommands, "command"), picture.Bytes(damage.LostBytes))
