@@ -234,21 +234,26 @@ func (p Part) Sizes() (snapshot, journal int64) {
 	return p.file.Size, journal
 }
 
+// Checked reports whether ReadSnapshot has a checksum to go by, which makes the file's own needless.
+func (p Part) Checked() bool { return p.file.SHA256 != "" }
+
 // ReadSnapshot has load read the snapshot, and then checks that it was the one that was uploaded.
 func (p Part) ReadSnapshot(ctx context.Context, load func(io.Reader) error) error {
-	download, err := p.bucket.Download(ctx, p.name)
+	sum := sha256.New()
+	err := p.bucket.Stream(ctx, p.name, func(download io.Reader) error {
+		if p.Checked() {
+			download = io.TeeReader(download, sum)
+		}
+		if err := load(download); err != nil {
+			return fmt.Errorf("%s: %w", p.Name(), err)
+		}
+		_, err := io.Copy(io.Discard, download)
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	defer download.Close()
-	sum := sha256.New()
-	if err := load(io.TeeReader(download, sum)); err != nil {
-		return fmt.Errorf("%s: %w", p.Name(), err)
-	}
-	if _, err := io.Copy(sum, download); err != nil {
-		return err
-	}
-	if p.file.SHA256 != "" && hex.EncodeToString(sum.Sum(nil)) != p.file.SHA256 {
+	if p.Checked() && hex.EncodeToString(sum.Sum(nil)) != p.file.SHA256 {
 		return damaged(p.bucket, p.name, errChecksum)
 	}
 	return nil

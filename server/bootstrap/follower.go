@@ -171,7 +171,9 @@ func (f *follower) startOver(ctx context.Context) (*sieve, error) {
 func (f *follower) takeCopy(ctx context.Context, tap *replication.Tap) error {
 	s, err := f.startOver(ctx)
 	if err == nil {
-		err = tap.ReadCopy(func(r io.Reader, size int64) (*rdb.Loaded, error) { return f.target.loadSnapshot(ctx, r, size, s) })
+		err = tap.ReadCopy(func(r io.Reader, size int64) (*rdb.Loaded, error) {
+			return f.target.loadSnapshot(ctx, r, size, false, s)
+		})
 	}
 	if err == nil {
 		f.sieve = s

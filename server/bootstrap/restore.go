@@ -58,7 +58,7 @@ func (t *target) restorePart(ctx context.Context, part backup.Part, s *sieve) (e
 		}
 	}
 	err = part.ReadSnapshot(ctx, func(r io.Reader) error {
-		_, err := t.loadSnapshot(ctx, r, size, s)
+		_, err := t.loadSnapshot(ctx, r, size, part.Checked(), s)
 		return err
 	})
 	if err != nil {

@@ -133,9 +133,12 @@ func (t *target) checkDatabase(db int) error {
 	return nil
 }
 
-// loadSnapshot adds the keys that a sieve wants, and the functions if it wants those.
-func (t *target) loadSnapshot(ctx context.Context, r io.Reader, size int64, s *sieve) (*rdb.Loaded, error) {
-	loader := rdb.Loader{Into: t.Engine.Keyspace, Settings: t.Engine.Config.Current(), KeepExpired: true, Journalled: true}
+// loadSnapshot adds the keys that a sieve wants, and the functions if it wants those. checked says that the caller
+// verifies the bytes.
+func (t *target) loadSnapshot(ctx context.Context, r io.Reader, size int64, checked bool, s *sieve) (*rdb.Loaded, error) {
+	settings := *t.Engine.Config.Current()
+	settings.RDBChecksum = settings.RDBChecksum && !checked
+	loader := rdb.Loader{Into: t.Engine.Keyspace, Settings: &settings, KeepExpired: true, Journalled: true}
 	if s.all {
 		loader.Size = max(size, 0)
 	}

@@ -140,10 +140,8 @@ func (b *Bucket) Get(ctx context.Context, name string, limit int64) ([]byte, err
 
 // Size returns an object's size.
 func (b *Bucket) Size(ctx context.Context, name string) (int64, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	info, err := b.client.StatObject(ctx, b.name, b.key(name), minio.StatObjectOptions{})
-	return info.Size, b.explain(name, err)
+	info, err := b.stat(ctx, name)
+	return info.Size, err
 }
 
 // Entry is an object or a directory in a directory.

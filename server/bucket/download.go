@@ -2,6 +2,7 @@ package bucket
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"time"
 
@@ -52,21 +53,26 @@ func (d *Download) Read(p []byte) (int, error) {
 	case d.at == d.Size:
 		return n, io.EOF
 	case d.at > d.since && d.ctx.Err() == nil:
-		err = d.resume()
+		d.Close()
+		err = d.connectAt()
 	}
 	return n, d.bucket.explain(d.name, err)
 }
 
-func (d *Download) resume() error {
-	d.Close()
+// connectAt asks for what lies between at and Size.
+func (d *Download) connectAt() error {
 	var options minio.GetObjectOptions
-	if err := options.SetRange(d.at, 0); err != nil {
+	if err := options.SetRange(d.at, d.Size-1); err != nil {
 		return err
 	}
 	if err := options.SetMatchETag(d.tag); err != nil {
 		return err
 	}
-	_, err := d.connect(options)
+	info, err := d.connect(options)
+	if err == nil && info.Size != d.Size-d.at {
+		d.Close()
+		return fmt.Errorf("the storage answers a request for a range of %d bytes with %d", d.Size-d.at, info.Size)
+	}
 	return err
 }
 

@@ -21,9 +21,11 @@ const (
 	leastBuffers, mostBuffers = 3, 12
 )
 
+func buffersFor(memory int64) int64 { return min(max(memory/firstPartSize, leastBuffers), mostBuffers) }
+
 // Upload stores what produce writes, with buffers of about so much memory. The object appears only if both succeed.
 func (b *Bucket) Upload(ctx context.Context, name string, memory int64, produce func(io.Writer) error) error {
-	buffers := min(max(memory/firstPartSize, leastBuffers), mostBuffers)
+	buffers := buffersFor(memory)
 	sending, partsCtx := errgroup.WithContext(ctx)
 	u := &upload{Bucket: b, ctx: partsCtx, object: b.key(name), sending: sending, spare: make(chan []byte, buffers)}
 	for range buffers - 1 {
