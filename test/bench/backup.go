@@ -21,6 +21,7 @@ func backupSuite(data []dataset) suite {
 	pair := func(local, remote string) []figure {
 		return []figure{
 			{name: local, unit: "s"},
+			{name: local + ": server's CPU time", unit: "s"},
 			{name: remote, unit: "s", target: atMost(1.25).of("local", local)},
 			{name: remote + ": server's CPU time", unit: "s"},
 		}
@@ -52,20 +53,32 @@ func backUpAndRestore(s *subject) (samples []sample, err error) {
 		on     *subject
 		remote func(*subject, admin.Bucket) error
 	}{{save, s, backUp}, {restart, target, restore}} {
-		local, err := step.local(s)
+		local, err := s.withCPUTime(func() (time.Duration, error) { return step.local(s) })
 		if err != nil {
 			return nil, err
 		}
-		before, beforeErr := step.on.cpuTime()
-		took, err := timed(func() error { return step.remote(step.on, place) })
-		after, afterErr := step.on.cpuTime()
-		if err := errors.Join(beforeErr, err, afterErr); err != nil {
+		remote, err := step.on.withCPUTime(func() (time.Duration, error) {
+			return timed(func() error { return step.remote(step.on, place) })
+		})
+		if err != nil {
 			return nil, err
 		}
-		samples = append(samples, sample{value: local.Seconds()}, sample{value: took.Seconds()}, sample{value: (after - before).Seconds()})
+		samples = append(append(samples, local...), remote...)
 	}
 	keys, err := s.call("DBSIZE")
 	return samples, errors.Join(err, target.holds(keys.Int()))
+}
+
+// withCPUTime returns the time that some work gives, and the server's CPU time: if it was restarted, the new process's.
+func (s *subject) withCPUTime(work func() (time.Duration, error)) ([]sample, error) {
+	pid := s.Pid()
+	before, beforeErr := s.cpuTime()
+	took, err := work()
+	after, afterErr := s.cpuTime()
+	if s.Pid() != pid {
+		before = 0
+	}
+	return []sample{{value: took.Seconds()}, {value: (after - before).Seconds()}}, errors.Join(beforeErr, err, afterErr)
 }
 
 // insist gives an order until its answer says that it is over, or why it failed.
