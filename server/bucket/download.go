@@ -65,11 +65,13 @@ func (d *Download) connectAt() error {
 	if err := options.SetRange(d.at, d.Size-1); err != nil {
 		return err
 	}
-	if err := options.SetMatchETag(d.tag); err != nil {
-		return err
+	if d.tag != "" {
+		if err := options.SetMatchETag(d.tag); err != nil {
+			return err
+		}
 	}
 	info, err := d.connect(options)
-	if err == nil && info.Size != d.Size-d.at {
+	if err == nil && info.Size >= 0 && info.Size != d.Size-d.at {
 		d.Close()
 		return fmt.Errorf("the storage answers a request for a range of %d bytes with %d", d.Size-d.at, info.Size)
 	}
