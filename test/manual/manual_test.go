@@ -80,3 +80,30 @@ func TestTheArchitectureNamesEveryPackage(t *testing.T) {
 		t.Errorf("docs/architecture.md has no row for package %s", dir)
 	}
 }
+
+func TestEveryReasonOfAConditionIsExplained(t *testing.T) {
+	var manual strings.Builder
+	for _, page := range Pages(t) {
+		manual.WriteString(page.Text)
+	}
+	tree := os.DirFS(Root(t))
+	files, err := fs.Glob(tree, "api/v1/*.go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	reasons := 0
+	for _, file := range files {
+		source, err := fs.ReadFile(tree, file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, declared := range regexp.MustCompile(` Reason = "(\w+)"`).FindAllSubmatch(source, -1) {
+			if reasons++; !strings.Contains(manual.String(), "`"+string(declared[1])+"`") {
+				t.Errorf("no page names the reason %s", declared[1])
+			}
+		}
+	}
+	if reasons == 0 {
+		t.Error("api/v1 declares its reasons in another way")
+	}
+}
