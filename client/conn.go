@@ -35,11 +35,6 @@ type Options struct {
 	Open func(addr string) (net.Conn, error)
 }
 
-// Dial connects to addr in RESP2 and sends nothing.
-func Dial(addr string) (*Conn, error) {
-	return Options{Addr: addr}.Dial()
-}
-
 // Dial connects, then authenticates, switches protocol and selects a database as far as the options ask.
 func (o Options) Dial() (*Conn, error) {
 	socket, err := o.open()

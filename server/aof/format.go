@@ -32,7 +32,6 @@ const (
 
 // Position is a place in a server's history.
 type Position struct {
-	Epoch int64
 	// Offset is the journal's, and Mark is what was known to be committed.
 	Offset, Mark int64
 }
@@ -40,6 +39,7 @@ type Position struct {
 // A seal ends a batch.
 type seal struct {
 	Position
+	epoch  int64 // always 0, and only keeps its place in the line
 	synced int64 // how much of the file was durable before the batch was written
 	time   int64
 	closed int64 // 1 after a clean shutdown
@@ -47,7 +47,7 @@ type seal struct {
 }
 
 func (s *seal) fields() [7]*int64 {
-	return [...]*int64{&s.Epoch, &s.Offset, &s.Mark, &s.synced, &s.time, &s.closed, &s.crc}
+	return [...]*int64{&s.epoch, &s.Offset, &s.Mark, &s.synced, &s.time, &s.closed, &s.crc}
 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)

@@ -45,7 +45,6 @@ type Log struct {
 	Options
 	journal *journal.Journal
 
-	epoch      atomic.Int64
 	replicated atomic.Bool
 	outdated   atomic.Bool
 	moved      atomic.Pointer[func()] // nil outside a group
@@ -84,7 +83,6 @@ func New(o Options) *Log {
 // Resume goes on with the log that was just loaded into the keyspace, and restarts the journal at its
 // end. If it fails, the Log holds every reply back until a Rewrite succeeds.
 func (l *Log) Resume(c *Contents) error {
-	l.epoch.Store(c.Epoch)
 	var reader *journal.Reader
 	var gate *journal.Gate
 	l.Keyspace.Access().Exclusively(func(tx *keyspace.Tx) {
@@ -157,9 +155,6 @@ func (l *Log) start(reader *journal.Reader, gate *journal.Gate) {
 	l.running.Go(func() { l.maintainRepeatedly(ctx) })
 }
 
-// SetEpoch sets what the following batches record as their epoch.
-func (l *Log) SetEpoch(epoch int64) { l.epoch.Store(epoch) }
-
 // SetReplicated says whether another gate holds every reply until a second machine has the write, in
 // which case `appendfsync auto` syncs once a second. Whoever clears it calls Sync before letting that go.
 func (l *Log) SetReplicated(replicated bool) { l.replicated.Store(replicated) }
@@ -184,7 +179,7 @@ func (l *Log) publishable() int64 {
 }
 
 func (l *Log) position() Position {
-	return Position{l.epoch.Load(), l.written, min(l.journal.Mark(), l.written)}
+	return Position{Offset: l.written, Mark: min(l.journal.Mark(), l.written)}
 }
 
 func (l *Log) repliesNeedSync() bool {

@@ -148,7 +148,6 @@ func (c *Contents) readPart(path string, r *io.SectionReader, target Target, pro
 		_, c.Exact = loaded.Aux[offsetField]
 		c.Exact = c.Exact && loaded.Size == r.Size()
 		c.Offset, _ = strconv.ParseInt(loaded.Aux[offsetField], 10, 64)
-		c.Epoch, _ = strconv.ParseInt(loaded.Aux[epochField], 10, 64)
 		c.Mark = c.Offset
 	} else if filepath.Ext(path) == ".rdb" && (s.err == nil || errors.Is(s.err, io.EOF)) {
 		return &DamageError{Path: path, Cause: errors.New("it is not a snapshot")}
@@ -171,8 +170,5 @@ func (c *Contents) readPart(path string, r *io.SectionReader, target Target, pro
 	return nil
 }
 
-// The fields of a base that give its position.
-const (
-	offsetField = "redkite-offset"
-	epochField  = "redkite-epoch"
-)
+// offsetField is the field of a base that gives its position.
+const offsetField = "redkite-offset"

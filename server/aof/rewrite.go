@@ -99,7 +99,6 @@ func (l *Log) begin(tx *keyspace.Tx) (*rdb.Snapshot, error) {
 	return rdb.Begin(tx, rdb.Extras{Functions: l.Functions(tx), Aux: map[string]string{
 		"aof-base":  "1",
 		offsetField: strconv.FormatInt(l.journal.End(), 10),
-		epochField:  strconv.FormatInt(l.epoch.Load(), 10),
 	}})
 }
 

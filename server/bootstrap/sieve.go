@@ -9,6 +9,7 @@ import (
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/journal"
 	"redkite.dev/redkite/server/keyspace"
+	"redkite.dev/redkite/server/migration"
 	"redkite.dev/redkite/server/numeric"
 	"redkite.dev/redkite/server/resp"
 	"redkite.dev/redkite/server/topology"
@@ -66,7 +67,7 @@ type sieve struct {
 }
 
 func (t *target) newSieve(slots topology.Slots, alone, functions bool) *sieve {
-	return &sieve{target: t, slots: slots, set: slotSet(slots), all: slots.Count() == topology.SlotCount, alone: alone, functions: functions}
+	return &sieve{target: t, slots: slots, set: migration.SlotSet(slots), all: slots.Count() == topology.SlotCount, alone: alone, functions: functions}
 }
 
 func (s *sieve) wants(name []byte) bool {

@@ -13,6 +13,7 @@ import (
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/journal"
 	"redkite.dev/redkite/server/keyspace"
+	"redkite.dev/redkite/server/migration"
 	"redkite.dev/redkite/server/rdb"
 	"redkite.dev/redkite/server/resp"
 	"redkite.dev/redkite/server/topology"
@@ -107,17 +108,9 @@ func (t *target) empty(ctx context.Context) error {
 	return t.apply(ctx, 0, resp.AppendCommand(resp.AppendCommand(nil, "FLUSHALL", "ASYNC"), "FUNCTION", "FLUSH"))
 }
 
-func slotSet(slots topology.Slots) *keyspace.SlotSet {
-	set := new(keyspace.SlotSet)
-	for _, r := range slots {
-		set.AddRange(r.First, r.Last)
-	}
-	return set
-}
-
 // purge removes the keys of some slots from database 0.
 func (t *target) purge(ctx context.Context, slots topology.Slots) error {
-	_, err := t.Engine.Keyspace.Purge(slotSet(slots), func(tx *keyspace.Tx) (wait time.Duration, _ error) {
+	_, err := t.Engine.Keyspace.Purge(migration.SlotSet(slots), func(tx *keyspace.Tx) (wait time.Duration, _ error) {
 		if paused, _ := t.Engine.Paused(); paused || !t.journal.Committed(t.journal.End()-maxUncommitted) {
 			wait = pausePoll
 		}

@@ -1,10 +1,8 @@
 package command
 
 import (
-	"bytes"
 	"errors"
 
-	"redkite.dev/redkite/server/acl"
 	"redkite.dev/redkite/server/keyspace"
 	"redkite.dev/redkite/server/resp"
 	"redkite.dev/redkite/server/stats"
@@ -138,45 +136,6 @@ func (b *batch) admit(r *request) (Flag, error) {
 	return flags, nil
 }
 
-// Request returns a request as ACL rules see it.
-func (s *Spec) Request(args [][]byte) *acl.Request {
-	return s.fillRequest(new(acl.Request), args, new([]KeyArg))
-}
-
-// fillRequest is Request into memory that the caller reuses.
-func (s *Spec) fillRequest(request *acl.Request, args [][]byte, scratch *[]KeyArg) *acl.Request {
-	*request = acl.Request{Command: s.ID, Args: args, Keys: request.Keys[:0], Patterns: s.ChannelPatterns}
-	*scratch = s.KeyArgs(args, (*scratch)[:0])
-	for _, k := range *scratch {
-		request.Keys = append(request.Keys, acl.Key{Name: args[k.Index], Access: k.Flags.access()})
-	}
-	if r := s.Channels; r.Step > 0 {
-		request.Channels = args[r.First : r.last(len(args))+1]
-	}
-	return request
-}
-
-// authorize logs and returns what the client's user may not do in a request, or nil.
-func (b *batch) authorize(spec *Spec, args [][]byte, origin Origin) *acl.Denial {
-	s := b.session
-	if s.Role == Primary || s.User.Free(spec.ID) {
-		return nil
-	}
-	denial := s.User.Check(spec.fillRequest(&b.aclRequest, args, &b.keyArgs))
-	if denial != nil {
-		context := [...]acl.Context{acl.TopLevel, acl.InTransaction, acl.InScript}[origin]
-		if origin == FromClient && s.transaction != nil {
-			context = acl.InTransaction
-		}
-		s.logDenial(denial, context, s.Describe())
-	}
-	return denial
-}
-
-func (s *Session) logDenial(denial *acl.Denial, context acl.Context, client string) {
-	s.engine.ACLLog.Add(*denial, context, client, s.engine.Config.Current().ACLLogMaxLen)
-}
-
 func (e *Engine) counter(tx *keyspace.Tx, spec *Spec) *stats.Command {
 	return &e.counters[tx.Lane()][spec.ID]
 }
@@ -303,53 +262,4 @@ func (b *batch) invoke(c *Call, requestSize int) error {
 		}
 	}
 	return err
-}
-
-// Authorize checks a request that the call's script makes against the client's user, and logs a denial.
-func (c *Call) Authorize(spec *Spec, args [][]byte) *acl.Denial {
-	return c.batch.authorize(spec, args, FromScript)
-}
-
-// Refusal returns why the server refuses a command with these flags for now, or nil.
-func (c *Call) Refusal(flags Flag) error {
-	if r := c.Engine().restrictions.Load(); r != nil && c.Session.Role != Primary {
-		return r.refuse(flags, flags)
-	}
-	return nil
-}
-
-// Reject counts a request of the call's script that was not run. spec may be nil.
-func (c *Call) Reject(spec *Spec) {
-	if spec != nil {
-		c.Engine().counter(c.Tx, spec).Rejected++
-	}
-}
-
-// Invoke runs a command for the call's script, with no check, and returns the handler's error, which is
-// not written to reply or counted in Engine.Errors. The call has to be exclusive. SELECT changes
-// Session.DB, which the script's runner puts back with Select.
-func (c *Call) Invoke(spec *Spec, args [][]byte, reply *resp.Writer) error {
-	b := c.batch
-	if spec.firstKeys == (Range{1, 1, 1}) && len(c.keys) > 0 && bytes.Equal(args[1], c.keys[0].Name) {
-		// Most of a script's commands are on its first key, which is located already.
-		b.nestedKeys = append(b.nestedKeys[:0], c.keys[0])
-		b.nestedKeys[0].Arg = 1
-	} else {
-		b.nestedKeys = spec.locate(args, b.nestedKeys[:0], &b.keyArgs)
-	}
-	c.Tx.Observe(b.nestedKeys)
-	nested := &b.calls[FromScript]
-	*nested = Call{Args: args, Reply: reply, Tx: c.Tx, Session: c.Session, Spec: spec, keys: b.nestedKeys, origin: FromScript, batch: b}
-	return b.invoke(nested, 0)
-}
-
-// Announce shows the call to the taps now, for a SkipMonitor command whose nested commands follow it.
-func (c *Call) Announce() {
-	if taps := c.Engine().taps.Load(); taps != nil {
-		for _, tap := range *taps {
-			if announcer, ok := tap.(interface{ Starting(*Call) }); ok {
-				announcer.Starting(c)
-			}
-		}
-	}
 }

@@ -228,7 +228,7 @@ func TestCheckNeedsNoFiles(t *testing.T) {
 		t.Errorf("%q, %v", got, err)
 	}
 	for _, name := range []string{"include", "loadmodule", "maxmemroy", "maxmemory"} {
-		if err := Check(name, []string{"x"}); err == nil || !strings.Contains(err.Error(), name) {
+		if _, err := Normalize(name, []string{"x"}); err == nil || !strings.Contains(err.Error(), name) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

@@ -174,14 +174,8 @@ func Describe(name string) (Description, bool) {
 	return d.describe(), true
 }
 
-// Check reports whether "name args..." is a setting with a valid value. It looks
-// at no file, so it can judge a configuration that is meant for another machine.
-func Check(name string, args []string) error {
-	_, err := Normalize(name, args)
-	return err
-}
-
-// Normalize is Check that also returns what CONFIG GET would show, were the line the only one.
+// Normalize returns what CONFIG GET would show, were "name args..." the only line, or why that is no valid setting.
+// It looks at no file, so it can judge a configuration that is meant for another machine.
 func Normalize(name string, args []string) (string, error) {
 	d := declare(Default()).find(name)
 	if d == nil {

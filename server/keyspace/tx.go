@@ -59,7 +59,6 @@ const (
 	WhileLoading Passivity = 1 << iota
 	WhilePaused
 	WhileReplica
-	WhileStopping
 	WhileLogFails
 	WhileBeingFilled
 )

@@ -61,7 +61,7 @@ func (m *Mover) Run(ctx context.Context) {
 		m.mu.Unlock()
 		restAt := time.Now().Add(dropFor)
 		// It fails only when ctx ends, or for a change of the slots, which has made another round due.
-		err := m.clear(ctx, slotSet(stale), func() (wait time.Duration, err error) {
+		err := m.clear(ctx, SlotSet(stale), func() (wait time.Duration, err error) {
 			if m.revoked.Load() != revoked {
 				return 0, errRevoked
 			}

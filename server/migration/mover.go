@@ -139,7 +139,7 @@ func (m *Mover) Show(v View) {
 			m.revoked.Add(1)
 		}
 		m.hidden, m.stale, m.undropped = hidden, stale, stale.Minus(m.stale.Minus(m.undropped))
-		if tx.Hide(slotSet(hidden)); m.open != nil && !m.open.is(v.move()) {
+		if tx.Hide(SlotSet(hidden)); m.open != nil && !m.open.is(v.move()) {
 			m.end(tx, v)
 		}
 		if m.open == nil && v.move() != nil {
@@ -152,7 +152,8 @@ func (m *Mover) Show(v View) {
 	}
 }
 
-func slotSet(slots topology.Slots) *keyspace.SlotSet {
+// SlotSet returns the topology's slots as the keyspace takes them.
+func SlotSet(slots topology.Slots) *keyspace.SlotSet {
 	set := new(keyspace.SlotSet)
 	for _, r := range slots {
 		set.AddRange(r.First, r.Last)

@@ -31,7 +31,7 @@ func TestTheTailHasOnlyTheWritesOfDatabaseZero(t *testing.T) {
 	e := newEngine(t)
 	j, other, own := e.Keyspace.Journal(), resp.AppendCommand(nil, "GETDEL", "k"), resp.AppendCommand(nil, "SET", "k", "v")
 	j.Append(3, 3, other)
-	tail, err := newTail(e, slotSet(topology.AllSlots()))
+	tail, err := newTail(e, SlotSet(topology.AllSlots()))
 	if err != nil {
 		t.Fatal(err)
 	}

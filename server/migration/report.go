@@ -66,6 +66,6 @@ func (m *Mover) report(tx *keyspace.Tx, out *info.Section) {
 	out.Int64("slot_moves_keys_dropped", m.counts.dropped.Load())
 	defer tx.Select(tx.DB())
 	tx.Select(0)
-	out.Int64("slot_moves_keys_hidden", tx.CountInSlots(slotSet(m.hidden)))
+	out.Int64("slot_moves_keys_hidden", tx.CountInSlots(SlotSet(m.hidden)))
 	out.Int64("slot_moves_longest_hold_usec", m.counts.longestHold.Microseconds())
 }

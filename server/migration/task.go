@@ -69,7 +69,7 @@ type status struct {
 func newTask(v View) *task {
 	move := *v.Own.Move
 	sum := sha256.Sum256(fmt.Appendf(nil, "%d %d", v.Map.Group.ID, move.ID))
-	t := &task{id: hex.EncodeToString(sum[:20]), group: v.Map.Group, move: move, slots: slotSet(move.Slots), exporting: move.From == v.Own.ID}
+	t := &task{id: hex.EncodeToString(sum[:20]), group: v.Map.Group, move: move, slots: SlotSet(move.Slots), exporting: move.From == v.Own.ID}
 	t.ctx, t.cancel = context.WithCancel(context.Background())
 	t.shown = status{State: stateConnecting, Created: time.Now()}
 	if seat := primaryOf(v.Map, move.From); seat != nil {

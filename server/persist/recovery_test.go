@@ -153,13 +153,12 @@ func TestCommandsWithoutSealsLoadToTheLastWholeTransaction(t *testing.T) {
 func TestThePositionAndACleanShutdownAreRecovered(t *testing.T) {
 	disk := newDisk(t)
 	n := start(t, disk)
-	n.store.Log().SetEpoch(7)
 	n.do("SET a 1")
 	end := n.engine.Keyspace.Journal().End()
 	must(t, n.stop())
 	for _, clean := range []bool{true, false} {
 		n = start(t, disk)
-		if c := n.store.Recovered().Log; c.Clean != clean || !c.Exact || c.Epoch != 7 || c.Offset != end || n.engine.Keyspace.Journal().End() != end {
+		if c := n.store.Recovered().Log; c.Clean != clean || !c.Exact || c.Offset != end || n.engine.Keyspace.Journal().End() != end {
 			t.Errorf("got %+v, want offset %d and clean %v", c, end, clean)
 		}
 		disk = disk.Crash(nil)

@@ -122,12 +122,13 @@ func TestModuleValues(t *testing.T) {
 	var e Encoder
 	e.ModuleID("MBbloom--", 4)
 	e.ModuleUnsigned(7)
-	e.ModuleDouble(0.5)
 	e.ModuleString([]byte("bits"))
+	e.Byte(moduleDouble)
+	e.Double(0.5)
 	e.ModuleEnd()
 	d := NewDecoder(e.Buf)
 	name, version := d.ModuleID()
-	if name != "MBbloom--" || version != 4 || d.ModuleUnsigned() != 7 || d.ModuleDouble() != 0.5 || string(d.ModuleString()) != "bits" {
+	if name != "MBbloom--" || version != 4 || d.ModuleUnsigned() != 7 || string(d.ModuleString()) != "bits" {
 		t.Errorf("misread %x", e.Buf)
 	}
 	if d = NewDecoder(e.Buf); d.skipModule() != name || d.Remaining() != 0 || !d.OK() {

@@ -29,9 +29,6 @@ func (e *Encoder) ModuleID(name string, version int) {
 // ModuleUnsigned appends a tagged number.
 func (e *Encoder) ModuleUnsigned(n uint64) { e.Byte(moduleUnsigned); e.Length(n) }
 
-// ModuleDouble appends a tagged double.
-func (e *Encoder) ModuleDouble(f float64) { e.Byte(moduleDouble); e.Double(f) }
-
 // ModuleString appends a tagged string.
 func (e *Encoder) ModuleString(s []byte) { e.Byte(moduleString); e.String(s) }
 
@@ -62,9 +59,6 @@ func (d *Decoder) moduleTag(want uint64) {
 
 // ModuleUnsigned reads a tagged number.
 func (d *Decoder) ModuleUnsigned() uint64 { d.moduleTag(moduleUnsigned); return d.Length() }
-
-// ModuleDouble reads a tagged double.
-func (d *Decoder) ModuleDouble() float64 { d.moduleTag(moduleDouble); return d.Double() }
 
 // ModuleString reads a tagged string.
 func (d *Decoder) ModuleString() []byte { d.moduleTag(moduleString); return d.String() }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -107,16 +106,12 @@ func TestTranscripts(t *testing.T) {
 }
 
 func TestRecorded(t *testing.T) {
-	surface := readSurface(t)
 	for _, path := range must(filepath.Glob("testdata/compat/*.json"))(t) {
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".json"), func(t *testing.T) {
 			t.Parallel()
 			subject, _ := programs(false)
 			server := servers.Start(t, subject, "--save", "", "--appendonly", "no")
 			for _, c := range must(ReadRecorded(path))(t) {
-				if slices.ContainsFunc(c.Commands, surface.isPending) {
-					continue
-				}
 				if err := c.Run(server); err != nil {
 					t.Errorf("%s: %v", c.Name, err)
 				}

@@ -11,10 +11,10 @@ import (
 	"redkite.dev/redkite/test/servers"
 )
 
-// surface holds each command and subcommand ("config|get") that Redkite is to serve.
+// surface holds each command and subcommand ("config|get") that Redkite serves.
 type surface map[string]surfaceEntry
 
-type surfaceEntry struct{ extra, apart, pending bool }
+type surfaceEntry struct{ extra, apart bool }
 
 func uncommented(t *testing.T, path string) []string {
 	var words []string
@@ -26,35 +26,25 @@ func uncommented(t *testing.T, path string) []string {
 }
 
 func readSurface(t *testing.T) surface {
-	pending := uncommented(t, "testdata/pending.txt")
 	all := surface{}
 	var group surfaceEntry
 	for _, word := range uncommented(t, "testdata/surface.txt") {
 		switch {
 		case word[0] == '[':
-			group = surfaceEntry{pending: slices.Contains(pending, strings.Trim(word, "[]"))}
+			group = surfaceEntry{}
 		case word == "apart":
 			group.apart = true
 		default:
 			name, extra := strings.CutPrefix(word, "+")
-			all[name] = surfaceEntry{extra, group.apart, group.pending || slices.Contains(pending, name)}
+			all[name] = surfaceEntry{extra, group.apart}
 		}
 	}
 	return all
 }
 
-// served returns the names that are not pending, in order.
-func (s surface) served() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(s)), func(name string) bool { return s[name].pending })
-}
-
 // names returns a command's name, and what would be its subcommand's.
 func names(args []string) []string {
 	return []string{strings.ToLower(args[0]), strings.ToLower(strings.Join(args[:min(2, len(args))], "|"))}
-}
-
-func (s surface) isPending(args []string) bool {
-	return slices.ContainsFunc(names(args), func(name string) bool { return s[name].pending })
 }
 
 func TestSurfaceIsWhatThePeersShare(t *testing.T) {
@@ -86,7 +76,7 @@ func TestSurfaceIsCompared(t *testing.T) {
 		}
 	}
 	surface := readSurface(t)
-	for _, name := range surface.served() {
+	for _, name := range slices.Sorted(maps.Keys(surface)) {
 		// Help texts are Redkite's own; TestSurfaceIsDeclared checks their form.
 		if !compared[name] && !surface[name].apart && !strings.HasSuffix(name, "|help") {
 			t.Errorf("%s is in no family's grammar and in no transcript", name)
@@ -107,7 +97,7 @@ func TestSurfaceIsDeclared(t *testing.T) {
 	subjectProgram, _ := programs(false)
 	subject, redis, valkey := connect(subjectProgram), connect(servers.Redis), connect(servers.Valkey)
 	surface := readSurface(t)
-	for _, name := range surface.served() {
+	for _, name := range slices.Sorted(maps.Keys(surface)) {
 		got, want := subject.Must("COMMAND", "INFO", name).Elems[0], redis.Must("COMMAND", "INFO", name).Elems[0]
 		if want.Nil {
 			if subjectProgram.Name == servers.Redis.Name {

@@ -46,7 +46,7 @@ func (g *Group) awaitPrimaryPortOnlyOn(primary *Pod) {
 	g.t.Helper()
 	for _, p := range g.Members[0] {
 		servers.Eventually(g.t, "primary-port is open only on the primary", func() bool {
-			conn, err := client.Dial(net.JoinHostPort(p.IP(), strconv.Itoa(g.Ports.Primary)))
+			conn, err := client.Options{Addr: net.JoinHostPort(p.IP(), strconv.Itoa(g.Ports.Primary))}.Dial()
 			if err == nil {
 				conn.Close()
 			}

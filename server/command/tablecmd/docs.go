@@ -1,9 +1,7 @@
 package tablecmd
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/resp"
@@ -65,25 +63,4 @@ func writeArguments(w *resp.Writer, arguments []argument) {
 		}
 		w.End(fields, count)
 	}
-}
-
-// Reference returns the page that lists a table's commands.
-func Reference(all []*command.Spec) string {
-	var groups []string
-	for _, s := range all {
-		groups = append(groups, s.Group)
-	}
-	slices.Sort(groups)
-	specs := slices.SortedFunc(slices.Values(all), func(a, b *command.Spec) int { return strings.Compare(a.Name, b.Name) })
-	page := "# Commands\n\nGenerated from the declarations. [compatibility.md](compatibility.md) has the differences from Redis.\n"
-	for _, group := range slices.Compact(groups) {
-		page += "\n## " + group + "\n\n| Command | What it does | ACL categories |\n|---|---|---|\n"
-		for _, s := range specs {
-			if s.Group == group && s.Run != nil && s.ShortName() != "help" {
-				usage := strings.TrimSpace(strings.ToUpper(strings.ReplaceAll(s.Name, "|", " ")) + " " + s.Syntax)
-				page += fmt.Sprintf("| `%s` | %s | %s |\n", strings.ReplaceAll(usage, "|", `\|`), s.Summary, strings.Join(s.ACL.Names(), ", "))
-			}
-		}
-	}
-	return page
 }
