@@ -44,7 +44,7 @@ func match(pattern, s []byte, fold bool) bool {
 	// latest star needs to take more: earlier ones cannot do better.
 	p, afterStar, starEnd, wasted := 0, -1, 0, 0
 	for i := 0; i < len(s); {
-		next, ok := p, false
+		next := p
 		if p < len(pattern) {
 			if pattern[p] == '*' {
 				if p++; p == len(pattern) {
@@ -53,6 +53,7 @@ func match(pattern, s []byte, fold bool) bool {
 				afterStar, starEnd = p, i
 				continue
 			}
+			var ok bool
 			if next, ok = matchByte(pattern, p, s[i], fold); ok {
 				p = next
 				i++
