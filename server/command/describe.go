@@ -41,7 +41,10 @@ func (s *Session) Memory() int64 {
 
 // Describe returns the client's line of CLIENT LIST. It is for the session's own commands, or under the
 // exclusive lock.
-func (s *Session) Describe() string {
+func (s *Session) Describe() string { return string(s.AppendDescription(make([]byte, 0, 512))) }
+
+// AppendDescription appends what Describe returns.
+func (s *Session) AppendDescription(dst []byte) []byte {
 	link, now := s.link.Status(), time.Now()
 	unread, unsent := s.link.Buffered()
 	trackingFlags, redirect := "", int64(-1)
@@ -65,7 +68,7 @@ func (s *Session) Describe() string {
 	if unsent > 0 {
 		events = "rw"
 	}
-	line := make(fields, 0, 512).number("id=", s.ID).text(" addr=", link.Addr).text(" laddr=", link.LocalAddr).number(" fd=", int64(link.FD)).
+	return fields(dst).number("id=", s.ID).text(" addr=", link.Addr).text(" laddr=", link.LocalAddr).number(" fd=", int64(link.FD)).
 		text(" name=", s.Name).number(" age=", int64(now.Sub(s.Created)/time.Second)).number(" idle=", int64(now.Sub(s.LastActive())/time.Second)).
 		text(" flags=", s.flagLetters(link, trackingFlags)).number(" db=", int64(s.DB)).
 		number(" sub=", int64(s.Subscriber.Count(pubsub.Channel))).number(" psub=", int64(s.Subscriber.Count(pubsub.Pattern))).
@@ -75,7 +78,6 @@ func (s *Session) Describe() string {
 		number(" tot-mem=", s.Memory()).text(" events=", events).text(" cmd=", last).text(" user=", s.User.Name()).
 		number(" redir=", redirect).number(" resp=", int64(protocol)).text(" lib-name=", s.LibName).text(" lib-ver=", s.LibVersion).
 		number(" io-thread=0 tot-net-in=", link.Received).number(" tot-net-out=", link.Sent).number(" tot-cmds=", s.commands)
-	return string(line)
 }
 
 // fields is a line that is being written. Monitoring asks for thousands at once, for which fmt is too slow.

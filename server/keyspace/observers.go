@@ -114,14 +114,18 @@ func (tx *Tx) observersOf(db int, k *Key) *observers {
 	return tx.ks.partitions[k.Partition()].observed[observedKey{db, string(k.Name)}]
 }
 
-func (tx *Tx) addObservers(db int, k *Key) *observers {
+// addObservers takes over spare, which may be nil, if the key has none yet.
+func (tx *Tx) addObservers(db int, k *Key, spare *observers) *observers {
 	o := tx.observersOf(db, k)
 	if o == nil {
 		p := &tx.ks.partitions[k.Partition()]
 		if p.observed == nil {
 			p.observed = map[observedKey]*observers{}
 		}
-		o = &observers{key: *k}
+		if o = spare; o == nil {
+			o = new(observers)
+		}
+		*o = observers{key: *k}
 		o.key.Name, o.watches = append(o.shortName[:0], k.Name...), o.firstWatch[:0]
 		o.id = observedKey{db, arena.String(o.key.Name)}
 		p.observed[o.id] = o
@@ -130,11 +134,12 @@ func (tx *Tx) addObservers(db int, k *Key) *observers {
 	return o
 }
 
-func (tx *Tx) dropIfUnobserved(o *observers) {
-	if len(o.watches) == 0 && o.waiters.Len() == 0 {
+func (tx *Tx) dropIfUnobserved(o *observers) (dropped bool) {
+	if dropped = len(o.watches) == 0 && o.waiters.Len() == 0; dropped {
 		delete(tx.ks.partitions[o.key.Partition()].observed, o.id)
 		tx.ks.observed.Add(-1)
 	}
+	return dropped
 }
 
 func (ks *Keyspace) allObservers(yield func(*observers) bool) {
@@ -171,6 +176,7 @@ type Watch struct {
 	spoiled atomic.Bool
 	of      []*observers
 	keys    []Key
+	spare   *observers // the last that it was alone in
 }
 
 func (o *observers) spoilWatches() {
@@ -188,7 +194,11 @@ func (w *Watch) Spoiled() bool { return w.spoiled.Load() }
 // Watch adds a key in the selected database.
 func (tx *Tx) Watch(w *Watch, k *Key) {
 	tx.Peek(k) // a key that has expired already does not count as changed later
-	if o := tx.addObservers(tx.index, k); !slices.Contains(o.watches, w) {
+	o := tx.addObservers(tx.index, k, w.spare)
+	if o == w.spare {
+		w.spare = nil
+	}
+	if !slices.Contains(o.watches, w) {
 		o.watches = append(o.watches, w)
 		w.of, w.keys = append(w.of, o), append(w.keys, o.key)
 	}
@@ -201,13 +211,14 @@ func (tx *Tx) Unwatch(w *Watch) (unchanged bool) {
 		tx.Select(o.id.db)
 		tx.Peek(&o.key)
 		o.watches = slices.DeleteFunc(o.watches, func(other *Watch) bool { return other == w })
-		tx.dropIfUnobserved(o)
+		if tx.dropIfUnobserved(o) && !o.isReady {
+			w.spare = o
+		}
 	}
 	const fewKeys = 8
 	clear(w.of)
-	if w.of = w.of[:0]; cap(w.of) > fewKeys {
-		w.of = nil
+	if w.of, w.keys = w.of[:0], w.keys[:0]; cap(w.of) > fewKeys {
+		w.of, w.keys = nil, nil
 	}
-	w.keys = nil // a caller may still hold them
 	return !w.spoiled.Swap(false)
 }

@@ -36,7 +36,7 @@ func (w *Waiter) Waiting() bool { return w.places != nil }
 func (tx *Tx) Wait(w *Waiter) {
 	w.needs = partitionsOf(w.Keys)
 	for i := range w.On {
-		o := tx.addObservers(tx.index, &w.On[i])
+		o := tx.addObservers(tx.index, &w.On[i], nil)
 		if last := o.waiters.Back(); last != nil && last.Value == w {
 			continue
 		}

@@ -27,6 +27,9 @@ func (w *Writer) grow(n int) bool {
 	const unasked = 1 << 20
 	need := len(w.Bytes) + n + bulkOverhead
 	if !w.Bounded || need < unasked {
+		if len(w.Bytes) > 0 { // append would copy it five times as often
+			w.Bytes = slices.Grow(w.Bytes, max(n+bulkOverhead, min(len(w.Bytes), unasked/8)))
+		}
 		return true
 	}
 	for _, size := range [...]int{max(need, 2*len(w.Bytes)), max(need, len(w.Bytes)*9/8)} {
@@ -247,7 +250,7 @@ func (w *Writer) Verbatim(format string, text []byte) {
 	case !w.RESP3:
 		w.Bulk(text)
 	case w.Sink != nil:
-		w.Sink.Verbatim(format, text)
+		w.Sink.Verbatim(format, stage(w, text))
 	default:
 		w.Bytes = append(AppendHeader(w.Bytes, '=', int64(4+len(text))), (format + "   ")[:3]+":"...)
 		w.Bytes = append(append(w.Bytes, text...), '\r', '\n')

@@ -19,11 +19,15 @@ import (
 const (
 	// Small writes are gathered into backlog entries of about this size.
 	gatherSize = 64 << 10
+	maxReused  = 512 << 10
 	// Linux takes no more pieces in one call.
 	maxPieces = 1024
 	// closePatience is how long Close waits for a peer to take the backlog.
 	closePatience = time.Minute
 )
+
+// sentBuffers take the place of those that go into a backlog whole.
+var sentBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // Socket is a TCP or Unix connection.
 type Socket struct {
@@ -129,7 +133,7 @@ func (s *Socket) send(out *resp.Output, mayKeepBuffer bool) error {
 	switch {
 	case mayKeepBuffer && len(out.Bytes) > 2*gatherSize:
 		s.backlog = append(s.backlog, &parcel{*out, sent})
-		*out = resp.Output{}
+		*out = resp.Output{Bytes: *sentBuffers.Get().(*[]byte)}
 	case last > 0 && len(s.backlog[last].Bytes) < gatherSize: // the first is being written
 		s.backlog[last].Take(out)
 	default:
@@ -160,7 +164,9 @@ func (s *Socket) drain() {
 			s.err = err
 		}
 		size := int64(first.Len() - first.skip)
-		first.Reset()
+		if first.Reset(); cap(first.Bytes) > 2*gatherSize && cap(first.Bytes) <= maxReused {
+			sentBuffers.Put(&first.Bytes)
+		}
 		s.backlog[0], s.backlog = nil, s.backlog[1:]
 		s.unsent.Add(-size)
 		s.account(-size)

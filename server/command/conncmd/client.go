@@ -44,8 +44,11 @@ func clientID(c *command.Call) error {
 	return nil
 }
 
+// usualDescription is room for a line of CLIENT LIST.
+const usualDescription = 448
+
 func clientInfo(c *command.Call) error {
-	c.Reply.Verbatim("txt", []byte(c.Session.Describe()+"\n"))
+	c.Reply.Verbatim("txt", append(c.Session.AppendDescription(make([]byte, 0, usualDescription)), '\n'))
 	return nil
 }
 

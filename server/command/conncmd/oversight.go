@@ -57,9 +57,9 @@ func list(c *command.Call) error {
 	default:
 		return command.ErrSyntax
 	}
-	var text []byte
+	text := make([]byte, 0, usualDescription*len(sessions))
 	for _, s := range sessions {
-		text = append(append(text, s.Describe()...), '\n')
+		text = append(s.AppendDescription(text), '\n')
 	}
 	c.Reply.Verbatim("txt", text)
 	return nil
