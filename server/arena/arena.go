@@ -46,10 +46,10 @@ func Free(r Ref) {
 	if r == 0 {
 		return
 	}
-	if s := spanOf(r); s.state == spanSlab {
-		heaps[s.heap].free(s, r)
-	} else {
+	if s := spanOf(r); s.pinnable() {
 		Unpin(r)
+	} else {
+		heaps[s.heap].free(s, r)
 	}
 }
 

@@ -100,17 +100,27 @@ func TestCompactionFreesSparseSlabs(t *testing.T) {
 }
 
 func TestPinOutlivesFree(t *testing.T) {
-	before := Measure().Used
-	f := allocFilled(MinPinnable, 7)
-	Pin(f.ref)
-	if !Pinned(f.ref) {
-		t.Error("not pinned")
-	}
-	Free(f.ref)
-	allocFilled(MinPinnable, 9).checkAndFree(t)
-	f.checkAndFree(t)
-	if after := Measure().Used; after != before {
-		t.Errorf("%d bytes leaked", after-before)
+	for _, size := range []int{MinPinnable, MinPinnable + 1, 20_000, maxSlabObject, maxSlabObject + 1} {
+		before := Measure().Used
+		var pinned []filled
+		for i := range 20 {
+			f := allocFilled(size, byte(i))
+			if Pinned(f.ref) {
+				t.Errorf("%d bytes start pinned", size)
+			}
+			if Pin(f.ref); !Pinned(f.ref) {
+				t.Errorf("%d bytes are not pinned", size)
+			}
+			Free(f.ref)
+			allocFilled(size, 99).checkAndFree(t)
+			pinned = append(pinned, f)
+		}
+		for _, f := range pinned {
+			f.checkAndFree(t)
+		}
+		if after := Measure().Used; after != before {
+			t.Errorf("%d bytes leaked", after-before)
+		}
 	}
 }
 

@@ -55,6 +55,9 @@ func (h *heap) alloc(class uint8) Ref {
 	if checked.Enabled {
 		scramble(r, int(c.size), reused)
 	}
+	if class >= firstPinnableClass {
+		return owned(r)
+	}
 	return r
 }
 

@@ -15,7 +15,7 @@ type span struct {
 	pages      uint32
 	prev, next uint32
 	freeSlot   uint32 // slab: one more than the offset of the first freed slot
-	owners     int32  // large: the allocation itself, and each pin
+	owners     int32  // of the pinnable allocation that starts in this page: itself, and each pin
 	used       uint16 // slab: slots in use
 	carved     uint16 // slab: slots that were ever handed out
 	state      spanState

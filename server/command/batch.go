@@ -87,6 +87,11 @@ func (s *Session) Outran() bool {
 	return s.Role != Primary && !s.engine.Keyspace.Journal().Committed(s.need-maxLead)
 }
 
+// repliesDue lets pinned values, which take no room in the buffer, add up to more.
+func (s *Session) repliesDue() bool {
+	return len(s.Reply.Bytes) >= MaxUnsentReplies || s.Reply.Len() >= 4*MaxUnsentReplies
+}
+
 // Expected returns a size that the incomplete request is known to reach.
 func (s *Session) Expected() int { return s.parser.Need() }
 
@@ -94,7 +99,7 @@ func (s *Session) process(input []byte) (consumed int, more bool, err error) {
 	b := batches.Get().(*batch)
 	b.session = s
 	for consumed < len(input) && !s.Closing() && s.block == nil && !s.paused.Load() && b.failure == nil {
-		if more = s.Reply.Len() >= MaxUnsentReplies || s.Outran(); more {
+		if more = s.repliesDue() || s.Outran(); more {
 			break
 		}
 		if err := b.parse(input[consumed:]); err != nil {
@@ -188,7 +193,7 @@ func (b *batch) run(input []byte) (consumed int) {
 		if s.Mailbox.Full() && s.block == nil {
 			b.collect()
 		}
-		if s.Closing() || s.block != nil || len(b.later) > 0 || s.Reply.Len() >= MaxUnsentReplies || b.failure != nil || b.overfull {
+		if s.Closing() || s.block != nil || len(b.later) > 0 || s.repliesDue() || b.failure != nil || b.overfull {
 			break
 		}
 	}

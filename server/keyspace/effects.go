@@ -2,7 +2,6 @@ package keyspace
 
 import (
 	"slices"
-	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -108,7 +107,7 @@ func (e Effect) Text(arg string) Effect {
 func (e Effect) Int(n int64) Effect {
 	if e.to != nil {
 		var text [numeric.MaxIntLen]byte
-		addArg(e, strconv.AppendInt(text[:0], n, 10))
+		addArg(e, numeric.AppendInt(text[:0], n))
 	}
 	return e
 }
@@ -153,7 +152,7 @@ func (f *effects) finishCommand() {
 	switch {
 	case f.args >= 10:
 		var text [numeric.MaxIntLen]byte
-		f.buffer = slices.Replace(f.buffer, f.head+1, f.head+2, strconv.AppendInt(text[:0], int64(f.args), 10)...)
+		f.buffer = slices.Replace(f.buffer, f.head+1, f.head+2, numeric.AppendInt(text[:0], int64(f.args))...)
 	case f.args > 0:
 		f.buffer[f.head+1] = '0' + byte(f.args)
 	}
