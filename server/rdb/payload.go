@@ -76,7 +76,11 @@ var decoders = sync.Pool{New: func() any { return new(Decoder) }}
 
 // DumpFunctions returns what FUNCTION DUMP replies, given each library's source.
 func DumpFunctions(libraries [][]byte, compress bool) []byte {
-	e := Encoder{Compress: compress}
+	size := footerSize
+	for _, source := range libraries {
+		size += len(source) + 16
+	}
+	e := Encoder{Buf: make([]byte, 0, size), Compress: compress}
 	e.functions(libraries)
 	return seal(e.Buf, Portable)
 }

@@ -52,7 +52,10 @@ func TestRowsMeasureRedis(t *testing.T) {
 		t.Fatal(err)
 	}
 	s := settings{programs: []servers.Program{servers.Redis}, serverCPU: allowed, loadCPU: allowed, runs: 1, shrink: 1000}
-	suites := choose(s.suites(), regexp.MustCompile(`core/strings/(GET|Resident)|types/.*key$|data/aof`))
+	var suites []suite
+	for _, section := range choose(s.sections(), regexp.MustCompile(`core/strings/(GET|Resident)|types/.*key$|data/aof`)) {
+		suites = append(suites, section.suites...)
+	}
 	for _, suite := range suites {
 		results, err := s.runSuite(suite)
 		if err != nil || len(results) == 0 {

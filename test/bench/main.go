@@ -66,14 +66,16 @@ func run() error {
 	if err != nil {
 		return fmt.Errorf("-rows: %w", err)
 	}
-	chosen := choose(s.suites(), filter)
+	chosen := choose(s.sections(), filter)
 	if len(chosen) == 0 {
 		return fmt.Errorf("no row matches %q: see -list", *pattern)
 	}
 	if *list {
-		for _, suite := range chosen {
-			for _, r := range suite.rows {
-				fmt.Println(suite.name + "/" + r.figures[0].name)
+		for _, section := range chosen {
+			for _, suite := range section.suites {
+				for _, r := range suite.rows {
+					fmt.Println(suite.name + "/" + r.figures[0].name)
+				}
 			}
 		}
 		return nil
@@ -86,12 +88,15 @@ func run() error {
 	start := time.Now()
 	var results []*result
 	var failures error
-	for _, suite := range chosen {
-		measured, err := s.runSuite(suite)
-		results, failures = append(results, measured...), errors.Join(failures, err)
+	for _, section := range chosen {
+		first := len(results)
+		for _, suite := range section.suites {
+			measured, err := s.runSuite(suite)
+			results, failures = append(results, measured...), errors.Join(failures, err)
+		}
+		fmt.Printf("### %s\n\n%s\n", section.title, report(results[first:], *detail))
 	}
-	fmt.Print(report(results, *detail))
-	fmt.Printf("\nMedians of up to %d runs on %s, in %s.\n", s.runs, machine(), time.Since(start).Round(time.Second))
+	fmt.Printf("Medians of up to %d runs on %s, in %s.\n", s.runs, machine(), time.Since(start).Round(time.Second))
 	if *quick {
 		fmt.Println("This was a quick run: its figures mean nothing.")
 	}
@@ -101,13 +106,16 @@ func run() error {
 	return failures
 }
 
-func choose(suites []suite, filter *regexp.Regexp) []suite {
-	for i, s := range suites {
-		suites[i].rows = slices.DeleteFunc(s.rows, func(r row) bool {
-			return !slices.ContainsFunc(r.figures, func(f figure) bool { return filter.MatchString(s.name + "/" + f.name) })
-		})
+func choose(sections []section, filter *regexp.Regexp) []section {
+	for i, section := range sections {
+		for j, s := range section.suites {
+			section.suites[j].rows = slices.DeleteFunc(s.rows, func(r row) bool {
+				return !slices.ContainsFunc(r.figures, func(f figure) bool { return filter.MatchString(s.name + "/" + f.name) })
+			})
+		}
+		sections[i].suites = slices.DeleteFunc(section.suites, func(s suite) bool { return len(s.rows) == 0 })
 	}
-	return slices.DeleteFunc(suites, func(s suite) bool { return len(s.rows) == 0 })
+	return slices.DeleteFunc(sections, func(s section) bool { return len(s.suites) == 0 })
 }
 
 // runSuite goes on after a row fails, and returns all failures.

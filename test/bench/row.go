@@ -6,6 +6,12 @@ import (
 	"time"
 )
 
+// A section is one table of the report.
+type section struct {
+	title  string
+	suites []suite
+}
+
 // A suite is a run of rows on one set of servers. The rows share what they load.
 type suite struct {
 	name  string

@@ -22,8 +22,8 @@ func (s settings) stringSteps(options string) []dataset {
 	return []dataset{s.stringKeys(0, 1, options), s.stringKeys(1, 3, options), s.stringKeys(3, 5, options)}
 }
 
-// suites returns every row of the benchmark.
-func (s settings) suites() []suite {
+// sections returns every row of the benchmark.
+func (s settings) sections() []section {
 	var (
 		key        = "key:" + numbered("rand", 5*s.size(1e6))
 		get, set   = "GET " + key, "SET " + key + " " + value
@@ -106,7 +106,17 @@ func (s settings) suites() []suite {
 			replicated("SET with a replica attached, pipeline 32", setMixed).on(mixed...),
 		}},
 	}
-	return slices.Concat(core, s.typeSuites(), engine, s.scriptSuites(), data, s.commandSuites(), s.shapeSuites(), s.routingSuites(), s.failoverSuites(), []suite{s.reshardSuite()})
+	return []section{
+		{"Strings, memory and the log", core},
+		{"Every command", s.commandSuites()},
+		{"Mixed loads, size and age", s.shapeSuites()},
+		{"Data types", s.typeSuites()},
+		{"Large values, TLS, eviction and slow commands", engine},
+		{"Scripts", s.scriptSuites()},
+		{"Files, replication and backups", data},
+		{"Failover", s.failoverSuites()},
+		{"Cluster mode", append(s.routingSuites(), s.reshardSuite())},
+	}
 }
 
 func (s settings) values(name string, size int, count int64) dataset {
