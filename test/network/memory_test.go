@@ -29,6 +29,7 @@ func capped(t *testing.T) (*servers.Process, servers.Client) {
 	})
 	c := server.Connect(t)
 	c.Must("SET", "k", strings.Repeat("v", 16<<10))
+	c.Must("SET", "copied", strings.Repeat("v", 8000)) // k is long enough to be sent from where it lies
 	return server, c
 }
 
@@ -55,7 +56,7 @@ func expectRefusal(t *testing.T, c servers.Client, want string) {
 func TestAReplyThatMemoryCannotHoldIsRefused(t *testing.T) {
 	_, c := capped(t)
 	c.Must("SADD", "s", strings.Repeat("m", 16<<10))
-	for _, args := range [][]string{append([]string{"MGET"}, slices.Repeat([]string{"k"}, 100_000)...), {"SRANDMEMBER", "s", "-20000"}} {
+	for _, args := range [][]string{append([]string{"MGET"}, slices.Repeat([]string{"copied"}, 100_000)...), {"SRANDMEMBER", "s", "-20000"}} {
 		c.Send(args...)
 		expectRefusal(t, c, "-OOM the reply is too large")
 	}
@@ -69,7 +70,7 @@ func TestAWriteWhoseReplyIsTooLargeIsNotToldThatItFailed(t *testing.T) {
 	writer := server.Connect(t)
 	writer.Send("MULTI")
 	writer.Send("INCR", "n")
-	writer.Send(append([]string{"MGET"}, slices.Repeat([]string{"k"}, 50_000)...)...)
+	writer.Send(append([]string{"MGET"}, slices.Repeat([]string{"copied"}, 50_000)...)...)
 	writer.Send("EXEC")
 	check(t, writer.Flush())
 	if got, err := io.ReadAll(writer.Socket()); string(got) != "+OK\r\n+QUEUED\r\n+QUEUED\r\n" || err != nil {
