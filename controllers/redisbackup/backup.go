@@ -23,6 +23,8 @@ import (
 
 const (
 	maxFailures = 3
+	// maxSparedAttempts bounds those that do not count as failed, in case it is the upload that has pods evicted.
+	maxSparedAttempts = 30
 	// sealPatience bounds a server's check of the files and its writing of the manifest.
 	sealPatience = time.Minute
 	// silencePatience is how long a member may leave a backup's calls unanswered, though its pod is ready.
@@ -72,6 +74,7 @@ type run struct {
 	bucket  admin.Bucket
 	now     metav1.Time
 	silence error // why a member gave no answer in this step
+	pod     func(name string) (*corev1.Pod, error)
 }
 
 func (r *backups) advance(ctx context.Context, b *redkitev1.RedisBackup) *plan.Verdict {
@@ -86,6 +89,10 @@ func (r *backups) advance(ctx context.Context, b *redkitev1.RedisBackup) *plan.V
 		b.Status.Bucket = bucket
 	}
 	u := &run{RedisBackup: b, cluster: cluster, now: metav1.NewTime(r.now())}
+	u.pod = func(name string) (*corev1.Pod, error) {
+		pod := &corev1.Pod{}
+		return pod, r.reader.Get(ctx, client.ObjectKey{Namespace: b.Namespace, Name: name}, pod)
+	}
 	var err error
 	if u.bucket, err = transfer.Reach(ctx, r.reader, b.Namespace, b.Status.Bucket, b.Status.Bucket.Directory(b.Namespace, cluster.Name)); err != nil {
 		return plan.Stalled(redkitev1.ReasonBucketUnusable, "The bucket cannot be used: %v", err)
@@ -219,14 +226,14 @@ func (u *run) follow(ctx context.Context) *plan.Verdict {
 		shard := &u.Status.Shards[i]
 		from := u.server(shard.Member)
 		if from == nil {
-			return u.fail(ctx, fmt.Errorf("pod %s has stopped", shard.Member))
+			return u.failAt(ctx, shard.Member, fmt.Errorf("pod %s has stopped", shard.Member))
 		}
 		upload, err := admin.Snapshot.Call(ctx, from, u.order(*shard))
 		if upload.Failure != "" {
 			err = admin.Refused.Errorf("%s", upload.Failure)
 		}
 		if admin.Refused.Is(err) || admin.Unsupported.Is(err) || err != nil && !from.ready {
-			return u.fail(ctx, fmt.Errorf("pod %s: %w", shard.Member, err))
+			return u.failAt(ctx, shard.Member, fmt.Errorf("pod %s: %w", shard.Member, err))
 		} else if err != nil {
 			return plan.Waiting(redkitev1.ReasonRetrying, "Waiting for %v", u.unanswered(shard.Member, err))
 		}
@@ -276,8 +283,29 @@ func (u *run) sealed(ctx context.Context) bool {
 	return err == nil
 }
 
-// fail ends an attempt, and the backup if that was the last.
-func (u *run) fail(ctx context.Context, cause error) *plan.Verdict {
+// failAt spares an attempt whose member's pod was deleted. A roll or a drain takes one member after another, and so
+// would use up every attempt. A server that crashes in its pod counts.
+func (u *run) failAt(ctx context.Context, member string, cause error) *plan.Verdict {
+	pod, err := u.pod(member)
+	if client.IgnoreNotFound(err) != nil {
+		return plan.Waiting(redkitev1.ReasonRetrying, "%v", err)
+	}
+	deleted := err != nil || pod.DeletionTimestamp != nil || !pod.CreationTimestamp.Before(u.Status.StartTime)
+	if !deleted || u.Status.Attempts > maxSparedAttempts {
+		return u.fail(ctx, cause)
+	}
+	if u.cancelUploads(ctx); u.allDone() && u.sealed(ctx) {
+		return u.complete()
+	}
+	u.Status.Phase = redkitev1.BackupPending
+	return plan.Waiting(redkitev1.ReasonClusterBusy, "Pod %s was deleted during the backup, so it starts again", member)
+}
+
+func (u *run) allDone() bool {
+	return !slices.ContainsFunc(u.Status.Shards, func(s redkitev1.ShardBackup) bool { return !s.Done })
+}
+
+func (u *run) cancelUploads(ctx context.Context) {
 	for _, shard := range u.Status.Shards {
 		from, order := u.server(shard.Member), u.order(shard)
 		if order.Cancel = true; from == nil || !from.ready {
@@ -287,9 +315,13 @@ func (u *run) fail(ctx context.Context, cause error) *plan.Verdict {
 			log.FromContext(ctx).Info("An upload that is no longer wanted will run to its end", "pod", shard.Member, "cause", err.Error())
 		}
 	}
+}
+
+// fail ends an attempt, and the backup if that was the last.
+func (u *run) fail(ctx context.Context, cause error) *plan.Verdict {
+	u.cancelUploads(ctx)
 	// The manifest may have been written, and the status that said so lost.
-	allDone := !slices.ContainsFunc(u.Status.Shards, func(s redkitev1.ShardBackup) bool { return !s.Done })
-	if (allDone || u.Status.Failures == maxFailures-1) && u.sealed(ctx) {
+	if (u.allDone() || u.Status.Failures == maxFailures-1) && u.sealed(ctx) {
 		return u.complete()
 	}
 	if u.Status.Failures++; u.Status.Failures < maxFailures {

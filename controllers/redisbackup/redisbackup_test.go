@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	redkitev1 "redkite.dev/redkite/api/v1"
@@ -52,6 +54,7 @@ func (m *model) Do(ctx context.Context, args ...string) ([]byte, error) {
 func newRun() (u *run, primary, replica *model) {
 	u = &run{RedisBackup: &redkitev1.RedisBackup{}, cluster: &redkitev1.RedisCluster{}}
 	u.cluster.Status.Durability, u.Status.Bucket = redkitev1.DurabilitySafe, &redkitev1.Bucket{}
+	u.now, u.pod = metav1.Now(), func(string) (*corev1.Pod, error) { return &corev1.Pod{}, nil }
 	primary, replica = new(model), new(model)
 	for _, m := range []*model{primary, replica} {
 		m.slots = []admin.SlotRange{{First: 0, Last: 16383}}
@@ -89,6 +92,31 @@ func TestABackupTriesThePrimaryLastAndThenFails(t *testing.T) {
 	if !slices.Equal(phases, []redkitev1.BackupPhase{redkitev1.BackupPending, redkitev1.BackupPending, redkitev1.BackupFailed}) ||
 		!slices.Equal(replica.uploads, []int{1, 2}) || !slices.Equal(primary.uploads, []int{3}) {
 		t.Errorf("%q, with the attempts %d on the replica and %d on the primary", phases, replica.uploads, primary.uploads)
+	}
+}
+
+func TestOnlyAMemberThatStopsInItsPodUsesUpAttempts(t *testing.T) {
+	later := metav1.NewTime(time.Now().Add(time.Hour))
+	for name, c := range map[string]struct {
+		pod      metav1.ObjectMeta
+		err      error
+		attempts int32
+	}{
+		"crashed":     {attempts: maxFailures},
+		"terminating": {pod: metav1.ObjectMeta{DeletionTimestamp: &later}, attempts: maxSparedAttempts + maxFailures},
+		"made anew":   {pod: metav1.ObjectMeta{CreationTimestamp: later}, attempts: maxSparedAttempts + maxFailures},
+		"gone":        {err: apierrors.NewNotFound(corev1.Resource("pods"), "replica"), attempts: maxSparedAttempts + maxFailures},
+	} {
+		u, _, _ := newRun()
+		u.pod = func(string) (*corev1.Pod, error) { return &corev1.Pod{ObjectMeta: c.pod}, c.err }
+		for all := u.servers; !finished(u.RedisBackup) && u.Status.Attempts < 100; u.servers = all {
+			u.begin(t.Context())
+			u.servers = nil
+			u.follow(t.Context())
+		}
+		if u.Status.Phase != redkitev1.BackupFailed || u.Status.Attempts != c.attempts {
+			t.Errorf("%s: %+v", name, u.Status)
+		}
 	}
 }
 
