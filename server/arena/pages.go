@@ -162,15 +162,18 @@ func (p *pageHeap) countClean(first, pages uint32, sign int) {
 	}
 }
 
-// keptShare is the part of the pages in use that stays free and resident. Giving back the last scattered
-// runs would break up every huge page for almost nothing.
-const keptShare = 128
+// worthKeeping returns how many free pages stay resident beside those in use. Giving back scattered runs
+// breaks up nearly every huge page. That costs a GET 2% in 240 MB of data, but 15% in ten times as much.
+func worthKeeping(inUse int) int {
+	const large = 512 << 20 >> pageShift
+	return inUse/128 + max(inUse-large, 0)/10
+}
 
 // takeIdle removes the longest dirty run, up to a region, unless the rest were needed since the last Release.
-func (p *pageHeap) takeIdle() (first, pages uint32) {
+func (p *pageHeap) takeIdle(kept func(inUse int) int) (first, pages uint32) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for bin := binCount - 1; bin > 0 && p.idle > p.inUse/keptShare; bin-- {
+	for bin := binCount - 1; bin > 0 && p.idle > kept(p.inUse); bin-- {
 		if first = uint32(p.dirty.bins[bin]); first == 0 {
 			continue
 		}
@@ -189,12 +192,14 @@ func (p *pageHeap) takeIdle() (first, pages uint32) {
 
 // Release gives the system the free pages that have not been needed since the previous call.
 // Calling it about once a second returns memory soon and spares a steady load the page faults.
-func Release() {
+func Release() { release(worthKeeping) }
+
+func release(kept func(inUse int) int) {
 	for i := range heaps {
 		heaps[i].dropEmptySlabs()
 	}
 	for {
-		first, pages := pool.takeIdle()
+		first, pages := pool.takeIdle(kept)
 		if pages == 0 {
 			return
 		}
@@ -208,6 +213,7 @@ func Release() {
 
 // ReleaseAll gives the system every free page.
 func ReleaseAll() {
-	Release()
-	Release()
+	none := func(int) int { return 0 }
+	release(none)
+	release(none)
 }

@@ -69,14 +69,20 @@ func (m *Meter) Take(bytes int) bool {
 }
 
 // Fits reports whether there is room for so many more bytes. It takes microseconds, and before it says no
-// it collects garbage.
+// it gives back the arena's free pages and collects garbage.
 func Fits(bytes int64) bool {
-	total := limit.Load()
-	room := total - max(total/16, minReserve) - arena.Measure().Resident - bytes
-	if total == 0 || Runtime() <= room {
+	total, usage := limit.Load(), arena.Measure()
+	room := total - max(total/16, minReserve) - bytes
+	if total == 0 || Runtime() <= room-usage.Resident {
 		return true
 	}
-	if room > 0 {
+	if room <= usage.Active {
+		return false
+	}
+	if usage.Resident-usage.Active >= Step {
+		arena.ReleaseAll()
+	}
+	if room -= arena.Measure().Resident; Runtime() > room {
 		debug.FreeOSMemory()
 	}
 	return Runtime() <= room

@@ -4,6 +4,7 @@ import (
 	"redkite.dev/redkite/server/arena"
 	"redkite.dev/redkite/server/table"
 	"redkite.dev/redkite/server/types"
+	"redkite.dev/redkite/server/types/hash"
 	"redkite.dev/redkite/server/types/stream"
 )
 
@@ -102,7 +103,7 @@ func (p *Prefetcher) valueLines(lines []arena.Ref, i int, k *Key) []arena.Ref {
 // and the last node of streams.
 // It finds each key's type in items and its root in tables.
 func (p *Prefetcher) prefetchPacks(keys int) {
-	const loaded, most = 128, 640
+	const loaded, most, timedPack = 128, 640, 320
 	lines := p.lines[:0]
 	for i, root := range p.tables[:keys] {
 		t := types.Type(p.items[i])
@@ -112,6 +113,13 @@ func (p *Prefetcher) prefetchPacks(keys int) {
 		}
 		if root == 0 || t == types.String || t > types.Hash {
 			continue
+		}
+		if t == types.Hash {
+			if pack := hash.HintTimedPack(root); pack != 0 {
+				for line := pack; line < pack+timedPack && len(lines) < cap(lines); line += 64 {
+					lines = append(lines, line)
+				}
+			}
 		}
 		end := root + arena.Ref(min(*arena.Peek[uint32](root), most))
 		for line := (root+loaded)&^63 + 64; line < end && len(lines) < cap(lines); line += 64 {
@@ -179,9 +187,8 @@ func (p *Prefetcher) prefetchMembers(members []Member, keys int) {
 			continue
 		}
 		if t := indexed[p.items[m.Key]].HintTable(p.tables[m.Key]); t != 0 {
-			hash := table.Hash(m.Name)
-			p.hashes[len(buckets)] = hash
-			buckets = append(buckets, table.HintBucket(t, hash))
+			p.hashes[len(buckets)] = table.Hash(m.Name)
+			buckets = append(buckets, table.HintBucket(t, p.hashes[len(buckets)]))
 		}
 	}
 	if len(buckets) > 0 {

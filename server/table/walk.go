@@ -38,19 +38,24 @@ func (t *Table) Scan(cursor uint64, visit func(item arena.Ref)) (next uint64) {
 		last = (boundary - 1) | (1<<cursorShift - 1)
 	}
 	spill := s.home(last) - home
-	for index, steps := home, uint64(0); steps < s.buckets(); index, steps = s.after(index), steps+1 {
-		b := s.bucket(index)
+	// Past the home buckets, only an item whose kind of tag has passed each bucket so far can belong here.
+	kinds := [4]bool{true, true, true, true}
+	for index, steps := home, uint64(0); steps < s.buckets() && kinds != [4]bool{}; index, steps = s.after(index), steps+1 {
+		var buffer [bucketSlots]arena.Ref
+		b, items := s.bucket(index), buffer[:0]
 		for set := b.occupied(); set != 0; set = set.rest() {
-			arena.Prefetch(b.item(set.first()))
+			if kinds[b[set.first()]&3] {
+				items = append(items, b.item(set.first()))
+			}
 		}
-		for set := b.occupied(); set != 0; set = set.rest() {
-			item := b.item(set.first())
+		arena.PrefetchAll(items)
+		for _, item := range items {
 			if hash := Hash(Key(item)); from <= hash && hash <= last {
 				visit(item)
 			}
 		}
-		if steps >= spill && [4]byte(b[passedAt:]) == [4]byte{} {
-			break
+		for kind := range kinds {
+			kinds[kind] = steps < spill || kinds[kind] && *b.passed(byte(kind)) != 0
 		}
 	}
 	return (last + 1) >> cursorShift

@@ -65,3 +65,11 @@ func (Ops) HintTable(root arena.Ref) arena.Ref {
 	}
 	return root + tableAt
 }
+
+// HintTimedPack returns, with no lock, where a small hash with deadlines keeps its fields, or zero.
+func HintTimedPack(root arena.Ref) arena.Ref {
+	if r := arena.Peek[timedRoot](root); r.tag == uint64(ListpackEx) {
+		return r.pack
+	}
+	return 0
+}
