@@ -5,6 +5,7 @@
 package budget
 
 import (
+	"math"
 	"runtime/debug"
 	"runtime/metrics"
 	"sync/atomic"
@@ -39,6 +40,15 @@ func Runtime() int64 {
 	return int64(samples[0].Value.Uint64() - samples[1].Value.Uint64())
 }
 
+// ForRuntime returns what the data leaves the Go runtime.
+func ForRuntime() int64 {
+	total := limit.Load()
+	if total == 0 {
+		return math.MaxInt64
+	}
+	return total - max(total/16, minReserve) - arena.Measure().Resident
+}
+
 // Step is how much may be taken without asking.
 const Step = 1 << 20
 
@@ -71,18 +81,15 @@ func (m *Meter) Take(bytes int) bool {
 // Fits reports whether there is room for so many more bytes. It takes microseconds, and before it says no
 // it gives back the arena's free pages and collects garbage.
 func Fits(bytes int64) bool {
-	total, usage := limit.Load(), arena.Measure()
-	room := total - max(total/16, minReserve) - bytes
-	if total == 0 || Runtime() <= room-usage.Resident {
+	room := ForRuntime() - bytes
+	if Runtime() <= room {
 		return true
 	}
-	if room <= usage.Active {
-		return false
-	}
-	if usage.Resident-usage.Active >= Step {
+	if usage := arena.Measure(); usage.Resident-usage.Active >= Step && room+usage.Resident-usage.Active > 0 {
 		arena.ReleaseAll()
+		room = ForRuntime() - bytes
 	}
-	if room -= arena.Measure().Resident; Runtime() > room {
+	if room > 0 && Runtime() > room {
 		debug.FreeOSMemory()
 	}
 	return Runtime() <= room

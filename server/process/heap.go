@@ -21,8 +21,19 @@ type heapTrimmer struct{ allocated, floor uint64 }
 
 func trimHeapRepeatedly() {
 	var trimmer heapTrimmer
-	for range time.Tick(time.Second) {
+	given := debug.SetMemoryLimit(-1) // by GOMEMLIMIT
+	for tick := time.Tick(time.Second); ; <-tick {
+		limitHeap(given)
 		trimmer.step()
+	}
+}
+
+// limitHeap has the collector run sooner as the data leaves it less, where it would let the heap double.
+// The limit moves by steps, since setting it stops the world.
+func limitHeap(most int64) {
+	const least = 48 << 20 // below which it would run all the time
+	if wanted, set := min(max(budget.ForRuntime(), least), most), debug.SetMemoryLimit(-1); wanted < set-set/16 || wanted-wanted/16 > set {
+		debug.SetMemoryLimit(wanted)
 	}
 }
 

@@ -133,6 +133,7 @@ var trials = map[string]func() []trial{
 			{restore("\x04" + rdbLength(1<<40) + "\x01a\x01b"), "Bad data format"},
 		}
 	},
+	"garbage": func() []trial { return []trial{{words("COMMAND DOCS", times(100_000, "set")...), closed}} },
 	"copies of a string": func() []trial {
 		return []trial{
 			{words("SETRANGE b 20000000 x"), ":20000001"},
@@ -157,8 +158,25 @@ var trials = map[string]func() []trial{
 			{words("ZRANGESTORE d z 0 499"), ":500"},
 			{words("ZRANGESTORE d z 0 -1"), noRoom},
 			{words("ZUNIONSTORE d 1 z"), noRoom},
+			{words("ZINTERSTORE d 2 z z"), noRoom},
+			{words("ZDIFF 2 z none"), noRoom},
+			{words("ZINTERSTORE e 2 z d"), ":500"},
+			{words("GEOSEARCHSTORE d z FROMLONLAT -180 -85 BYRADIUS 100 km"), noRoom},
+			{words("GEOSEARCHSTORE d z FROMLONLAT -180 -85 BYRADIUS 100 km COUNT 300 ANY"), ":300"},
 			{words("SORT z ALPHA LIMIT 0 1"), noRoom},
 			{words("ZSCAN z 0 COUNT 100000"), noReply},
+		}...)
+	},
+	"parts of a set": func() []trial {
+		var all []trial
+		for i := range 10 {
+			all = append(all, trial{words("SADD s", numbered(1000, "%010000d"+strconv.Itoa(i))...), ":1000"})
+		}
+		return append(all, []trial{
+			{words("SADD few", numbered(300, "%010000d0")...), ":300"},
+			{words("SINTERSTORE d s few"), ":300"},
+			{words("SINTERSTORE d s s"), noRoom},
+			{words("SDIFFSTORE d s few"), noRoom},
 		}...)
 	},
 	"writes of one request": func() []trial {

@@ -52,9 +52,12 @@ func (f form) run(c *command.Call) (err error) {
 	if err := s.parse(c); err != nil {
 		return err
 	}
-	result := zsetcmd.NewResult()
+	result := zsetcmd.NewResult(c)
 	defer result.Release()
 	matches := s.collect(result, make([]match, 0, 32))
+	if err := result.Err(); err != nil {
+		return err
+	}
 	if s.order == 0 && s.count > 0 && !s.firstFound {
 		s.order = zset.Ascending
 	}
@@ -118,7 +121,7 @@ func (s *search) collect(members *zsetcmd.Result, matches []match) []match {
 			score := cursor.Score()
 			if metres, inside := s.area.Contains(geo.FromScore(score)); inside {
 				matches = append(matches, match{members.Keep(cursor.Member()), score, metres, len(matches)})
-				if s.firstFound && int64(len(matches)) == s.count {
+				if s.firstFound && int64(len(matches)) == s.count || members.Err() != nil {
 					return matches
 				}
 			}

@@ -46,6 +46,30 @@ func uniting(first int, run command.Handler) command.Handler {
 	}
 }
 
+// filtering asks first for the memory of an intersection or a difference that is to be stored. It is no larger
+// than the first operand, and is measured only if that would not fit.
+func filtering(combine operation, run command.Handler) command.Handler {
+	return func(c *command.Call) error {
+		if c.AffordCopies(1, 2, 3) == nil {
+			return run(c)
+		}
+		sets, err := readSets(c, 2, len(c.Args))
+		if err != nil {
+			return err
+		}
+		const perMember, perPlace = 16, 8
+		size := perPlace * sets[0].Len()
+		combine(sets, set.Limits{}, func(member []byte) bool {
+			size += len(member) + len(member)/8 + perMember
+			return true
+		})
+		if err := c.Afford(size); err != nil {
+			return err
+		}
+		return run(c)
+	}
+}
+
 func listing(combine operation) command.Handler {
 	return func(c *command.Call) error {
 		sets, err := readSets(c, 1, len(c.Args))

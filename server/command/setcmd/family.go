@@ -72,13 +72,13 @@ func Family() command.Family {
 			Syntax: "numkeys key [key ...] [LIMIT limit]", Summary: "Counts the members that every set has.", Run: countCommon,
 		}, {
 			Name: "sinterstore", Arity: -3, Flags: grow, ACL: acl.Set, Keys: storing,
-			Syntax: "destination key [key ...]", Summary: "Saves what SINTER gives as a set.", Run: store(set.Set.Intersection),
+			Syntax: "destination key [key ...]", Summary: "Saves what SINTER gives as a set.", Run: filtering(intersect, store(set.Set.Intersection)),
 		}, {
 			Name: "sunionstore", Arity: -3, Flags: grow, ACL: acl.Set, Keys: storing,
 			Syntax: "destination key [key ...]", Summary: "Saves what SUNION gives as a set.", Run: uniting(2, store(set.Set.Union)),
 		}, {
 			Name: "sdiffstore", Arity: -3, Flags: grow, ACL: acl.Set, Keys: storing,
-			Syntax: "destination key [key ...]", Summary: "Saves what SDIFF gives as a set.", Run: store(set.Set.Difference),
+			Syntax: "destination key [key ...]", Summary: "Saves what SDIFF gives as a set.", Run: filtering(subtract, store(set.Set.Difference)),
 		},
 	}}
 }

@@ -135,7 +135,7 @@ func (a algebra) run(c *command.Call) error {
 		c.Reply.Int64(calc.count())
 		return nil
 	}
-	result := NewResult()
+	result := NewResult(c)
 	defer result.Release()
 	switch a.operator {
 	case union:
@@ -150,7 +150,9 @@ func (a algebra) run(c *command.Call) error {
 	case difference:
 		calc.subtract(result)
 	}
-	if a.output == stores {
+	if result.err != nil {
+		return result.err
+	} else if a.output == stores {
 		result.Store(c, 1, c.Spec.Name, calc.aggregate != tally) // Valkey has no AGGREGATE COUNT
 		return nil
 	}
@@ -223,8 +225,9 @@ func (calc *calculation) unite(result *Result) {
 			if cell := result.find(member); *cell != 0 {
 				joined := &result.Entries[*cell-1].Score
 				*joined = calc.aggregate.join(*joined, score)
+			} else if result.Add(member, score); result.err != nil {
+				return
 			} else {
-				result.Add(member, score)
 				*cell = int32(len(result.Entries))
 			}
 		}
@@ -267,9 +270,10 @@ func (calc *calculation) subtract(result *Result) {
 			smaller.operands = append(smaller.operands, o)
 		}
 	}
-	excluded := NewResult()
+	excluded := NewResult(result.call)
 	defer excluded.Release()
 	smaller.unite(excluded)
+	result.err = excluded.err
 	for member, score := range first.all {
 		has := func(o operand) bool {
 			_, found := o.score(member)

@@ -211,11 +211,14 @@ func (q query) run(c *command.Call) error {
 		if err := c.AffordCopies(resultCopies*float64(span.Len())/float64(max(set.Len(), 1)), source, source+1); err != nil {
 			return err
 		}
-		result := NewResult()
+		result := NewResult(c)
 		defer result.Release()
 		result.Entries = slices.Grow(result.Entries, span.Len())
 		for cursor.Open(set, span, ascending); cursor.Next(); {
 			result.Add(cursor.Member(), cursor.Score())
+		}
+		if result.err != nil {
+			return result.err
 		}
 		// Where scores differ, a range of strings is whatever each server's search comes upon.
 		result.Store(c, 1, "zrangestore", q.by != byLex)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"redkite.dev/redkite/server/budget"
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/keyspace"
@@ -23,18 +24,29 @@ type Result struct {
 	Entries []zset.Entry
 	text    []byte
 	places  []int32 // an open-addressed index of Entries, counted from 1
+
+	call        *command.Call
+	size, asked int
+	err         error
 }
 
 var results = sync.Pool{New: func() any { return new(Result) }}
 
 // NewResult returns an empty result, which the caller releases.
-func NewResult() *Result { return results.Get().(*Result) }
+func NewResult(c *command.Call) *Result {
+	r := results.Get().(*Result)
+	r.call, r.size, r.asked, r.err = c, 0, 0, nil
+	return r
+}
+
+// Err is command.ErrNoRoom once a member did not fit. The result is then of no use, and keeps no more.
+func (r *Result) Err() error { return r.err }
 
 // Release lets the next command use the result's memory.
 func (r *Result) Release() {
 	const mostKept = 8192
 	if cap(r.Entries) <= mostKept && cap(r.places) <= 4*mostKept && cap(r.text) <= 2*largestBlock {
-		r.Entries, r.text = r.Entries[:0], r.text[:0]
+		r.Entries, r.text, r.call = r.Entries[:0], r.text[:0], nil
 		results.Put(r)
 	}
 }
@@ -64,6 +76,14 @@ const largestBlock = 64 << 10
 
 // Keep returns a copy of a member that lives as long as the result.
 func (r *Result) Keep(member []byte) []byte {
+	// There has to be room for as much again, as a set or a reply.
+	const perEntry = 96
+	if r.size += len(member) + perEntry; r.err == nil && r.size > r.asked+r.asked/16+budget.Step {
+		r.asked, r.err = r.size, r.call.Afford(r.size+r.size/4)
+	}
+	if r.err != nil {
+		return nil
+	}
 	if len(member) > cap(r.text)-len(r.text) {
 		r.text = make([]byte, 0, len(member)+min(2*cap(r.text)+256, largestBlock))
 	}
@@ -73,7 +93,9 @@ func (r *Result) Keep(member []byte) []byte {
 
 // Add appends an entry whose member is not in the result yet.
 func (r *Result) Add(member []byte, score float64) {
-	r.Entries = append(r.Entries, zset.Entry{Member: r.Keep(member), Score: score})
+	if kept := r.Keep(member); r.err == nil {
+		r.Entries = append(r.Entries, zset.Entry{Member: kept, Score: score})
+	}
 }
 
 func (r *Result) sort() { slices.SortFunc(r.Entries, zset.Compare) }
