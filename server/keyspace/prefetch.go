@@ -66,7 +66,7 @@ func (p *Prefetcher) Prefetch(tx *Tx, index int, keys []Key, members []Member) {
 	for i := range items {
 		keys[i].hint, lines = p.slots[i], p.valueLines(lines, i, &keys[i])
 	}
-	if p.followPushedOn(items); len(lines) == 0 {
+	if p.followPushedOn(items); len(lines)+len(members) == 0 {
 		return
 	}
 	for _, pushed := range p.pushedOn[:p.pushed] {
