@@ -38,7 +38,7 @@ func (s settings) shapeSuites() []suite {
 	}
 	for _, clients := range []int{1, 10, 1000, 10_000} {
 		t := unpipelined(plain.commands).from(int(s.size(int64(clients))))
-		mixed = append(mixed, speed(fmt.Sprintf("80%% GET, 20%% SET, no pipeline, %d connections", clients), times(1), t).on(keys).runs(3))
+		mixed = append(mixed, speed(fmt.Sprintf("80%% GET, 20%% SET, no pipeline, connections: %d", clients), times(1), t).on(keys).runs(3))
 	}
 	return []suite{
 		{name: "shapes/mixed", args: []string{"--maxclients", "10100"}, rows: mixed},
