@@ -30,12 +30,12 @@ func Pinned(r Ref) bool { return spanOf(r).pinnable() && atomic.LoadInt32(owners
 
 // Unpin undoes Pin.
 func Unpin(r Ref) {
-	s, left := spanOf(r), atomic.AddInt32(owners(r), -1)
-	if checked.Enabled && (left < 0 || s.state != spanSlab && (s.state != spanLarge || refOf(pageOf(r)) != r)) {
+	s := spanOf(r)
+	if checked.Enabled && (atomic.LoadInt32(owners(r)) < 1 || s.state != spanSlab && (s.state != spanLarge || refOf(pageOf(r)) != r)) {
 		panic("arena: free of something that is not allocated")
 	}
 	switch {
-	case left > 0:
+	case atomic.AddInt32(owners(r), -1) > 0:
 	case s.state == spanSlab:
 		heaps[s.heap].free(s, r)
 	default:

@@ -211,12 +211,13 @@ func (tx *Tx) Unwatch(w *Watch) (unchanged bool) {
 		tx.Select(o.id.db)
 		tx.Peek(&o.key)
 		o.watches = slices.DeleteFunc(o.watches, func(other *Watch) bool { return other == w })
-		if tx.dropIfUnobserved(o) && !o.isReady {
+		if tx.dropIfUnobserved(o) && !o.isReady && len(o.key.Name) <= len(o.shortName) {
 			w.spare = o
 		}
 	}
 	const fewKeys = 8
 	clear(w.of)
+	clear(w.keys)
 	if w.of, w.keys = w.of[:0], w.keys[:0]; cap(w.of) > fewKeys {
 		w.of, w.keys = nil, nil
 	}

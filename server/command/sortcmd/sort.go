@@ -45,6 +45,8 @@ func (w *workspace) release() {
 	const mostKept = 4096
 	if cap(w.elements) <= mostKept && cap(w.block) <= 2*largestBlock {
 		w.block = w.block[:0]
+		clear(w.elements) // they would keep every earlier block
+		clear(w.sorted)
 		workspaces.Put(w)
 	}
 }

@@ -46,6 +46,7 @@ func (r *Result) Err() error { return r.err }
 func (r *Result) Release() {
 	const mostKept = 8192
 	if cap(r.Entries) <= mostKept && cap(r.places) <= 4*mostKept && cap(r.text) <= 2*largestBlock {
+		clear(r.Entries) // they would keep every earlier block
 		r.Entries, r.text, r.call = r.Entries[:0], r.text[:0], nil
 		results.Put(r)
 	}
