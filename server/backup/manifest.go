@@ -49,7 +49,7 @@ func (m manifest) check() error {
 		slots, err := ParseSlots(f.Slots)
 		if err != nil {
 			return err
-		} else if f.Time.IsZero() {
+		} else if f.Time.Unix() <= 0 {
 			return fmt.Errorf("the file %.100q has no time", f.Name)
 		}
 		covered.add(slots)
