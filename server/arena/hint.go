@@ -6,6 +6,9 @@ import "unsafe"
 // only a hint: it may be torn or stale. T must be small and hold no Go pointers.
 func Peek[T any](r Ref) *T { return (*T)(unsafe.Add(base, r&refMask)) }
 
+// CacheLine is the size of what one prefetch loads.
+const CacheLine = 64
+
 // Prefetch asks the processor to load the cache line at r. Any r is safe.
 func Prefetch(r Ref) { prefetch(unsafe.Add(base, r&refMask)) }
 
@@ -14,6 +17,13 @@ func PrefetchAll(refs []Ref) { prefetchAll(base, refs) }
 
 // PrefetchPointer loads the cache line of a value on the Go heap that is about to be written.
 func PrefetchPointer[T any](p *T) { prefetchForWrite(unsafe.Pointer(p)) }
+
+// PrefetchWhole is PrefetchPointer for every line of a larger value.
+func PrefetchWhole[T any](p *T) {
+	for at := uintptr(0); at < unsafe.Sizeof(*p); at += CacheLine {
+		prefetchForWrite(unsafe.Add(unsafe.Pointer(p), at))
+	}
+}
 
 //go:noescape
 func prefetch(p unsafe.Pointer)

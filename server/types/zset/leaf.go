@@ -75,7 +75,6 @@ func (p *probe) coversMember(member []byte) bool {
 const (
 	leafSlots = 71
 	leafSize  = 512
-	cacheLine = 64
 )
 
 // A leaf holds items in order. Beside each it keeps 16 bits of its key, measured from base in steps of
@@ -94,9 +93,9 @@ func (l *leaf) setItem(i int, item arena.Ref) { arena.PutRef(l.items[i*arena.Ref
 
 // loadLeaf asks for all of a leaf's lines at once, where a search would miss them one by one.
 func loadLeaf(r arena.Ref) *leaf {
-	var lines [leafSize / cacheLine]arena.Ref
+	var lines [leafSize / arena.CacheLine]arena.Ref
 	for i := range lines {
-		lines[i] = r + arena.Ref(i*cacheLine)
+		lines[i] = r + arena.Ref(i*arena.CacheLine)
 	}
 	arena.PrefetchAll(lines[:])
 	return arena.At[leaf](r)
@@ -154,6 +153,21 @@ func (l *leaf) search(p *probe) int {
 	return low + covered(p, high-low, func(i int) arena.Ref { return l.item(low + i) })
 }
 
+// searchFrom is search for a probe that is likely to end soon after a position, and returns no less than that.
+func (l *leaf) searchFrom(at int, p *probe) int {
+	if p.usesKey() {
+		return max(at, l.search(p))
+	}
+	for step := 2; at < l.len(); step *= 6 {
+		last := min(at+step, l.len()) - 1
+		if !p.covers(l.item(last)) {
+			return at + covered(p, last-at, func(i int) arena.Ref { return l.item(at + i) })
+		}
+		at = last + 1
+	}
+	return at
+}
+
 // covered returns how many of n items in order p covers.
 func covered(p *probe, n int, item func(int) arena.Ref) int {
 	low := 0
@@ -172,6 +186,9 @@ func equalRun[K uint16 | sortKey](keys []K, key K) (start, end int) {
 	for n := len(keys); n > 0; n >>= 1 {
 		_, less := bits.Sub64(uint64(keys[start+n>>1]), uint64(key), 0)
 		start += (n - n>>1) & -int(less)
+	}
+	if start < len(keys) && keys[len(keys)-1] == key {
+		return start, len(keys)
 	}
 	for end = start; end < len(keys) && keys[end] == key; {
 		end++

@@ -64,8 +64,7 @@ func (s Set) ByLex(low, high LexBound) Span {
 // between returns the span of what through covers and before does not.
 func (s Set) between(before, through *probe) Span {
 	if s.IsLarge() {
-		from := s.large().count(before)
-		return Span{from, max(from, s.large().count(through))}
+		return s.large().between(before, through)
 	}
 	p := s.pack()
 	at, from := skipCovered(p, listpack.First, before)
@@ -76,12 +75,19 @@ func (s Set) between(before, through *probe) Span {
 	return Span{from, from + count}
 }
 
-// count returns the number of members that target covers. Many ranges are open at one end.
-func (l *large) count(target *probe) int {
-	if target.coversAll() {
-		return l.members.Len()
+// between seeks only once for a range that is open at its end, or ends in the leaf in which it starts.
+func (l *large) between(before, through *probe) Span {
+	var p path
+	l.order.seek(&p, before)
+	from := p.rank()
+	if through.coversAll() {
+		return Span{from, l.members.Len()}
 	}
-	return l.order.count(target)
+	first := arena.At[leaf](p.leaf)
+	if end := first.searchFrom(p.at, through); end < first.len() {
+		return Span{from, from + end - p.at}
+	}
+	return Span{from, max(from, l.order.count(through))}
 }
 
 // Direction is the order of a walk.

@@ -188,6 +188,14 @@ func expectSearches(t *testing.T, s Set, m *model, member []byte, score float64,
 	if got := s.ByLex(LexBound{Member: member}, LexBound{Infinite: 1}); got != (Span{below, s.Len()}) {
 		t.Fatalf("members from %q span %v, want from %d", member, got, below)
 	}
+	all := m.ordered
+	for _, distance := range []int{-3, 0, 1, 2, 13, 14, 70, 200} {
+		if last := below + distance; last >= 0 && last < len(all) {
+			if got := s.ByLex(LexBound{Member: member}, LexBound{Member: all[last].Member}); got != (Span{below, max(below, last+1)}) {
+				t.Fatalf("members from rank %d through %d span %v", below, last, got)
+			}
+		}
+	}
 }
 
 func compact(root *arena.Ref) {
