@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"redkite.dev/redkite/server/arena"
 	"redkite.dev/redkite/server/command"
 	"redkite.dev/redkite/server/journal"
 	"redkite.dev/redkite/server/listen"
@@ -133,7 +134,12 @@ func (c *conn) handOver(take func(net.Conn, []byte)) {
 
 // read stays inside one call to the poller, which spares each round trip a read that finds nothing.
 func (c *conn) read() (err error) {
-	waitErr := c.socket.WhenReadable(func() bool {
+	session, socket := c.session, c.socket
+	waitErr := socket.WhenReadable(func() bool {
+		// Among many connections, one's state has left the cache by its next turn.
+		arena.PrefetchWhole(c)
+		arena.PrefetchWhole(session)
+		arena.PrefetchWhole(socket)
 		var pacer pace.Pacer
 		for {
 			room := c.in.room(c.session.Expected())
