@@ -61,7 +61,9 @@ func (e *Engine) Function(name []byte) *Function {
 
 // Libraries returns the libraries in order of name.
 func (e *Engine) Libraries() []*Library {
-	return slices.SortedFunc(maps.Values(e.functions.byName), func(a, b *Library) int { return strings.Compare(a.Name, b.Name) })
+	all := slices.AppendSeq(make([]*Library, 0, len(e.functions.byName)), maps.Values(e.functions.byName))
+	slices.SortFunc(all, func(a, b *Library) int { return strings.Compare(a.Name, b.Name) })
+	return all
 }
 
 // Sources returns the source of each library, which is all that a snapshot needs. They never change.

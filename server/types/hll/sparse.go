@@ -73,6 +73,12 @@ func shortRuns(codes uint64) (registers int, short bool) {
 	return int((lengths&pairs+lengths>>8&pairs)*0x0001000100010001>>48) + 8, codes>>6&each&^values == 0
 }
 
+// loneRun returns how many registers the first three of four bytes stand for, if they are long zeros and
+// then a value, as nearly all of a small sketch is.
+func loneRun(codes uint32) (registers int, lone bool) {
+	return int(codes>>16&(registerCount-1)+codes>>8&3) + 2, codes&0xc0008000 == longZerosTag<<24|valueTag<<8
+}
+
 // A boundary is where a run begins, as an offset and as a register.
 type boundary struct{ at, index int }
 
@@ -88,7 +94,15 @@ func (s Sketch) seek(index int, from boundary) (placedRun, bool) {
 				end, seconds, i = end+registers, 0, i+7
 				continue
 			}
-			slowUntil = i + 8
+			from := i
+			for ; i+4 < len(s); i += 3 {
+				registers, lone := loneRun(binary.BigEndian.Uint32(s[i:]))
+				if !lone || end+registers > index {
+					break
+				}
+				end, seconds = end+registers, 0
+			}
+			slowUntil = from + 8
 		}
 		code := s[i]
 		first, second := meanings[code], seconds&1

@@ -42,9 +42,11 @@ func Validate(b []byte) (Pack, error) {
 // Redis 7.0 starts a tail whose bits are all ones with a needless zero; pad is the offset of that.
 func (p Pack) validElement(at int) (next, pad int) {
 	tag := p[at]
-	// Most are short texts that cannot be numbers.
-	if n := tag - tagText6; n < 1<<6 && at+int(n)+1 < p.End() && p[at+1] > '9' && p[at+1+int(n)] == n+1 {
-		return at + int(n) + 2, None
+	// Most are short texts, whose first or last byte shows that they are not numbers.
+	if n := tag - tagText6; n < 1<<6 {
+		if end := at + 1 + int(n); end < p.End() && p[end] == n+1 && (max(p[at+1], p[end-1]) > '9' || !Of(p[at+1:end]).IsInt()) {
+			return end + 1, None
+		}
 	}
 	if tag > tagInt64 || (tag == tagText32 && at+5 > p.End()) || p.Next(at) > p.End() {
 		return None, None
