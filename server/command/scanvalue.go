@@ -7,9 +7,9 @@ import (
 	"redkite.dev/redkite/server/types"
 )
 
-// ScanValue runs SSCAN and its kin. step moves args.Cursor one step on, and returns how many members it
-// came across and how many elements it wrote.
-func (c *Call) ScanValue(t types.Type, step func(e keyspace.Entry, args *Scan, found *resp.Writer) (seen, written int)) error {
+// ScanValue runs SSCAN and its kin. step goes one step on from args.Cursor, and returns the next cursor,
+// how many members it came across and how many elements it wrote.
+func (c *Call) ScanValue(t types.Type, step func(e keyspace.Entry, args Scan, found *resp.Writer) (next uint64, seen, written int)) error {
 	if _, err := c.Cursor(2); err != nil {
 		return err
 	}
@@ -24,7 +24,8 @@ func (c *Call) ScanValue(t types.Type, step func(e keyspace.Entry, args *Scan, f
 	args.Cursor &= 1<<table.CursorBits - 1
 	c.ReplyScan(func(found *resp.Writer) (elements int, next uint64) {
 		for left := args.Count; left > 0; {
-			seen, written := step(e, &args, found)
+			var seen, written int
+			args.Cursor, seen, written = step(e, args, found)
 			if left, elements = left-int64(seen), elements+written; args.Cursor == 0 {
 				break
 			}

@@ -144,16 +144,16 @@ func randomFields(c *command.Call) (err error) {
 }
 
 func scan(c *command.Call) error {
-	return c.ScanValue(types.Hash, func(entry keyspace.Entry, args *command.Scan, found *resp.Writer) (seen, written int) {
+	return c.ScanValue(types.Hash, func(entry keyspace.Entry, args command.Scan, found *resp.Writer) (next uint64, seen, written int) {
 		p := fieldsAndValues
 		if args.NoValues {
 			p = fieldsOnly
 		}
-		args.Cursor = hash.At(entry.Root()).Scan(args.Cursor, func(e hash.Entry) {
+		next = hash.At(entry.Root()).Scan(args.Cursor, func(e hash.Entry) {
 			if seen++; !hash.Expired(e.Deadline, c.Tx.FieldClock()) && args.Matches(e.Field) {
 				written += p.write(found, e.Field, e.Value)
 			}
 		})
-		return seen, written
+		return next, seen, written
 	})
 }

@@ -212,13 +212,13 @@ func randomMembers(c *command.Call) (err error) {
 }
 
 func scan(c *command.Call) error {
-	return c.ScanValue(types.Set, func(e keyspace.Entry, args *command.Scan, found *resp.Writer) (seen, written int) {
-		args.Cursor = set.At(e.Root()).Scan(args.Cursor, func(member []byte) {
+	return c.ScanValue(types.Set, func(e keyspace.Entry, args command.Scan, found *resp.Writer) (next uint64, seen, written int) {
+		next = set.At(e.Root()).Scan(args.Cursor, func(member []byte) {
 			if seen++; args.Matches(member) {
 				found.Bulk(member)
 				written++
 			}
 		})
-		return seen, written
+		return next, seen, written
 	})
 }

@@ -254,17 +254,17 @@ func zrandmember(c *command.Call) (err error) {
 }
 
 func zscan(c *command.Call) error {
-	return c.ScanValue(types.SortedSet, func(e keyspace.Entry, scan *command.Scan, found *resp.Writer) (seen, written int) {
+	return c.ScanValue(types.SortedSet, func(e keyspace.Entry, scan command.Scan, found *resp.Writer) (next uint64, seen, written int) {
 		var text [numeric.MaxFloatLen]byte
 		set := zset.At(e.Root())
-		scan.Cursor = set.Scan(scan.Cursor, func(entry zset.Entry) {
+		next = set.Scan(scan.Cursor, func(entry zset.Entry) {
 			if seen++; scan.Matches(entry.Member) {
 				found.Bulk(entry.Member)
 				found.Bulk(appendScanned(text[:0], entry.Score, set.IsLarge()))
 				written += 2
 			}
 		})
-		return seen, written
+		return next, seen, written
 	})
 }
 
