@@ -160,20 +160,20 @@ func (a *archiver) attempt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	next := leg{Number: 1}
-	if last != nil {
-		next.Number = last.Number + 1
-		if err = last.doubt; err == nil {
-			if err = a.goOn(ctx, next, last); !errors.Is(err, journal.ErrNotKept) {
-				return err
-			}
-		}
-		a.Log.Warn("The archive cannot go on from where it ends, so it starts again from a snapshot and has a gap", "from", last.Until, "cause", err)
+	if last == nil {
+		return a.startAfresh(ctx, leg{Number: 1}, nil)
 	}
-	return a.startAfresh(ctx, next)
+	next := leg{Number: last.Number + 1}
+	if last.doubt == nil {
+		if err := a.goOn(ctx, next, last); !errors.Is(err, journal.ErrNotKept) {
+			return err
+		}
+	}
+	return a.startAfresh(ctx, next, last)
 }
 
-func (a *archiver) startAfresh(ctx context.Context, l leg) error {
+// startAfresh begins a leg with a snapshot. last is the leg that it cannot go on from, or nil.
+func (a *archiver) startAfresh(ctx context.Context, l leg, last *leg) error {
 	var w *watch
 	c, err := a.capture(ctx, func(tx *keyspace.Tx) error {
 		if !a.leads(tx) {
@@ -199,6 +199,11 @@ func (a *archiver) startAfresh(ctx context.Context, l leg) error {
 		return err
 	}
 	l.Base, l.Stream, l.Slots, l.Clustered, l.From, l.Since = &base, base.Stream, base.Slots, base.Clustered, base.Offset, base.Time
+	// A shard that was removed and added again has no slots at either end, and other shards' archives had them all.
+	if last != nil && (last.doubt != nil || len(last.Slots)+len(l.Slots) > 0) {
+		a.Log.Warn("The archive cannot go on from where it ends, so it starts again from a snapshot and has a gap",
+			"from", last.Until, "to", l.Since, "cause", cmp.Or(last.doubt, journal.ErrNotKept))
+	}
 	return a.follow(ctx, newLegWriter(a.bucket, l, a.saved), w)
 }
 

@@ -159,11 +159,15 @@ func (h *history) reach(t time.Time) (time.Time, error) {
 	return t, fmt.Errorf("the history %s has a gap at %s (%w): the last time before that which it holds is %s", h.name, stamp(t), h.wholeAt(t), stamp(whole))
 }
 
-// handingOver tells slots that are changing hands at t from a gap: no shard's archive breaks off, and the
-// history is whole just before and just after.
+// handingOver tells slots that are changing hands at t from a gap: the history is whole just before and just
+// after, and no shard's archive breaks off, or begins only after it has been given slots.
 func (h *history) handingOver(whole, t time.Time) bool {
-	brokenOff := slices.ContainsFunc(h.shards, func(legs shardLegs) bool { return legs.at(whole) != nil && legs.at(t) == nil })
-	return !brokenOff && t.Sub(whole) <= handoverTime && h.wholeBy(t.Add(handoverTime)).After(t)
+	again := h.wholeBy(t.Add(handoverTime))
+	unarchived := slices.ContainsFunc(h.shards, func(legs shardLegs) bool {
+		later := legs.at(again)
+		return legs.at(t) == nil && (legs.at(whole) != nil || later != nil && len(later.Slots) > 0)
+	})
+	return !unarchived && t.Sub(whole) <= handoverTime && again.After(t)
 }
 
 func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }

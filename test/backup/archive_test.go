@@ -161,3 +161,50 @@ func TestWritesThatWereNeverCommittedAreNotArchived(t *testing.T) {
 	one.restore(place, admin.Point{})
 	one.contents().shouldBe(t, contents{"db0 committed": `string $"yes" volatile:false`})
 }
+
+func TestAShardThatReturnsWarnsOfAGapOnlyIfThereIsOne(t *testing.T) {
+	t.Parallel()
+	const warning = "has a gap"
+	place := newPlace(t)
+	source, g := grouped(t, managed.Options{Shards: 2})
+	load, d, leaver := newWorkload(false), new(diary), g.Primary(1)
+	write := func() {
+		load.run(t, g.Primary(0).Addr, 50)
+		d.note(source, place)
+	}
+	remove := func() {
+		g.Move(1, 0, 8192, 16383)
+		c := leaver.Client()
+		servers.Eventually(t, "it has given its slots up", func() bool { return len(c.Must("CLUSTER", "SLOT-STATS", "SLOTSRANGE", "8192", "8192").Elems) == 0 })
+		source.archive(place)
+		g.RemoveShard()
+	}
+	source.archive(place)
+	write()
+	remove()
+	write()
+	leaver.SetAside()
+	g.AddShard(leaver)
+	source.archive(place)
+	g.Move(0, 1, 8192, 16383)
+	write()
+	if strings.Contains(leaver.Log(), warning) {
+		t.Error("it warned of a time in which it had no slot")
+	}
+
+	// This time it has slots before it is told to archive.
+	remove()
+	leaver.SetAside()
+	g.AddShard(leaver)
+	g.Move(0, 1, 8192, 16383)
+	load.run(t, g.Primary(0).Addr, 50)
+	lost := moment(t)
+	source.archive(place)
+	if !strings.Contains(leaver.Log(), warning) {
+		t.Error("it did not warn of the time in which its slots were not archived")
+	}
+	one, _ := standalone(t)
+	d.check(one, place)
+	_, err := one.find(place, admin.Point{Time: lost})
+	wantError(t, err, warning)
+}

@@ -50,7 +50,7 @@ func TestClusterClientsAreGivenTheAnnouncedAddresses(t *testing.T) {
 	t.Parallel()
 	g := Start(t, Options{Shards: 2})
 	addresses := g.announce()
-	g.move(1, 0, 8192, 8200)
+	g.Move(1, 0, 8192, 8200)
 	host, port, _ := addresses.Of(g.Primary(1).Name)
 	client := g.Primary(0).Client()
 	client.Expect("-MOVED 12182 "+host+":"+port, "GET", "foo")

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -13,15 +12,6 @@ import (
 	"redkite.dev/redkite/server/admin"
 	"redkite.dev/redkite/test/servers"
 )
-
-func (g *Group) move(from, to, first, last int) {
-	g.t.Helper()
-	slots := []admin.SlotRange{{First: first, Last: last}}
-	g.Await("the slots have moved", func(shown admin.Topology) bool {
-		Order(g, admin.MoveSlots, admin.Move{From: from, To: to, Slots: slots})
-		return len(shown.Moves) == 0 && slices.ContainsFunc(shown.Shards[to].Slots, func(r admin.SlotRange) bool { return r.First <= first && last <= r.Last })
-	})
-}
 
 func TestAShardThatWasRemovedBringsNoStaleKeyBack(t *testing.T) {
 	t.Parallel()
@@ -34,7 +24,7 @@ func TestAShardThatWasRemovedBringsNoStaleKeyBack(t *testing.T) {
 	refused(t, g.Voters[0], admin.AssignSlots, admin.SlotsOrder{Slots: []admin.SlotRange{{First: 2, Last: 1}}}, "not a range")
 	refused(t, g.Voters[0], admin.MoveSlots, admin.Move{To: 2}, "no shard 2")
 	g.must(away.Stop())
-	g.move(1, 0, 8192, 16383)
+	g.Move(1, 0, 8192, 16383)
 	for range 2 {
 		Order(g, admin.RemoveShard, admin.ShardOrder{Shard: 1})
 	}
@@ -47,16 +37,12 @@ func TestAShardThatWasRemovedBringsNoStaleKeyBack(t *testing.T) {
 	away.Revive()
 	present.Kill()
 	present.Revive()
-	for _, p := range []*Pod{away, present} {
-		Call(p, admin.SetAside, admin.SetAsideOrder{RunID: p.AwaitStanding(admin.Removed).RunID})
-		if data := p.AwaitStanding(admin.Unassigned).Data; !data.Blank {
-			t.Errorf("it has %+v", data)
-		}
-	}
+	away.SetAside()
+	present.SetAside()
 	g.AddShard(away)
 	g.AddReplica(1, present)
 	g.Settle()
-	g.move(0, 1, 8192, 16383)
+	g.Move(0, 1, 8192, 16383)
 	g.Settle()
 	g.Primary(1).Client().Expect(":0", "EXISTS", key)
 	if !bytes.Contains(away.setAside(), []byte("stale")) {
@@ -130,7 +116,7 @@ func TestWritesThatNoJournalCountedReachNewMembersAndShards(t *testing.T) {
 		t.Error("the write was journalled")
 	}
 	w := g.Write()
-	g.move(1, 0, 8192, 16383)
+	g.Move(1, 0, 8192, 16383)
 	w.Resumes()
 	first := g.Primary(0)
 	g.AddReplica(0, g.NewMember())

@@ -231,6 +231,27 @@ func (g *Group) Retire(shard int, p *Pod) {
 	g.Members[shard] = slices.DeleteFunc(g.Members[shard], func(member *Pod) bool { return member == p })
 }
 
+// Move returns when a range of slots has moved.
+func (g *Group) Move(from, to, first, last int) {
+	g.t.Helper()
+	slots := []admin.SlotRange{{First: first, Last: last}}
+	g.Await("the slots have moved", func(shown admin.Topology) bool {
+		Order(g, admin.MoveSlots, admin.Move{From: from, To: to, Slots: slots})
+		return len(shown.Moves) == 0 && slices.ContainsFunc(shown.Shards[to].Slots, func(r admin.SlotRange) bool { return r.First <= first && last <= r.Last })
+	})
+}
+
+// RemoveShard removes the last shard, which has no slots, and waits until its members know.
+func (g *Group) RemoveShard() {
+	g.t.Helper()
+	last := len(g.Members) - 1
+	Order(g, admin.RemoveShard, admin.ShardOrder{Shard: last})
+	for _, p := range g.Members[last] {
+		p.AwaitStanding(admin.Removed)
+	}
+	g.Members = g.Members[:last]
+}
+
 // Order gives an order to the last voter, which seldom leads.
 func Order[Request any](g *Group, op admin.Op[Request, admin.None], request Request) {
 	g.t.Helper()

@@ -108,7 +108,7 @@ func TestAClusterIsRebuiltAndSurvivesRestartsWithItsSlots(t *testing.T) {
 	t.Parallel()
 	g := Start(t, Options{Shards: 2, Replicas: 1, NoDNS: true})
 	w := g.Write()
-	g.move(0, 1, 100, 199)
+	g.Move(0, 1, 100, 199)
 	slots := func() string {
 		shards := g.Settle().Shards
 		return fmt.Sprint(shards[0].Slots, shards[1].Slots)

@@ -126,6 +126,15 @@ func (p *Pod) AwaitStanding(want admin.Standing) (process admin.Process) {
 	return process
 }
 
+// SetAside has a pod that was removed set its files aside, and waits until it is back with nothing.
+func (p *Pod) SetAside() {
+	p.group.t.Helper()
+	Call(p, admin.SetAside, admin.SetAsideOrder{RunID: p.AwaitStanding(admin.Removed).RunID})
+	if data := p.AwaitStanding(admin.Unassigned).Data; !data.Blank {
+		p.group.t.Fatalf("%s has %+v", p.Name, data)
+	}
+}
+
 // Readiness returns "ok", or why /readyz fails.
 func (p *Pod) Readiness() string {
 	probe := http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: servers.Patience}
