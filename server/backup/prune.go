@@ -39,6 +39,13 @@ func prune(ctx context.Context, b *bucket.Bucket, order admin.PruneOrder) (remai
 	if err = cmp.Or(err, found.damage); err != nil {
 		return nil, err
 	}
+	histories, err := readHistories(ctx, b)
+	for _, h := range histories {
+		err = errors.Join(err, h.damage)
+	}
+	if err != nil {
+		return nil, err
+	}
 	backups := found.whole
 	// A damaged backup must not push a sound one out.
 	if newest := slices.IndexFunc(backups, func(m admin.Manifest) bool { return m.Schedule == order.Schedule }); newest < 0 {
@@ -64,7 +71,7 @@ func prune(ctx context.Context, b *bucket.Bucket, order admin.PruneOrder) (remai
 			return nil, err
 		}
 	}
-	return remaining, pruneJournal(ctx, b, backups, max(order.MaxAge, order.OthersMaxAge))
+	return remaining, pruneJournal(ctx, b, histories, backups, max(order.MaxAge, order.OthersMaxAge))
 }
 
 // removeDir first deletes the record that makes a directory count.
@@ -98,16 +105,9 @@ func removeAbandoned(ctx context.Context, b *bucket.Bucket, dir string) error {
 
 // pruneJournal keeps all that is needed to restore any time from the oldest of some backups on, and any
 // within a window, which the first backups do not span yet.
-func pruneJournal(ctx context.Context, b *bucket.Bucket, backups []admin.Manifest, window time.Duration) error {
-	histories, err := readHistories(ctx, b)
-	if err != nil {
-		return err
-	}
+func pruneJournal(ctx context.Context, b *bucket.Bucket, histories []*history, backups []admin.Manifest, window time.Duration) error {
 	horizon := slices.MinFunc([]time.Time{finished(backups[len(backups)-1]), time.Now().Add(-window)}, time.Time.Compare)
 	for _, h := range histories {
-		if h.damage != nil {
-			return h.damage
-		}
 		for _, legs := range h.shards {
 			if err := legs.prune(ctx, b, horizon, backups); err != nil {
 				return err

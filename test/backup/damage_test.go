@@ -80,6 +80,14 @@ func TestADamagedLegCostsOnlyTheTimesThatItMayDecide(t *testing.T) {
 		_, err := in.find(place, point)
 		wantError(t, err, "leg.json is damaged")
 	}
+
+	source.backUp(place, "older", "nightly")
+	source.backUp(place, "newer", "nightly")
+	_, err := admin.PruneBackups.Call(t.Context(), server, admin.PruneOrder{Bucket: place, Schedule: "nightly", Keep: 1})
+	wantError(t, err, "leg.json is damaged")
+	if _, err := in.find(place, admin.Point{Backup: "older"}); err != nil {
+		t.Errorf("retention failed, and yet took a backup: %v", err)
+	}
 }
 
 func TestReplacedDataIsKeptForTwoRestoresAndAWeek(t *testing.T) {
