@@ -1,6 +1,7 @@
 package member
 
 import (
+	"crypto/tls"
 	"errors"
 	"os"
 	"path/filepath"
@@ -31,6 +32,15 @@ func TestKeysAreCountedBySlot(t *testing.T) {
 	})
 	if counts, err := member.SlotKeys(t.Context()); err != nil || len(counts) != 16384 || counts[3300] != 2 || counts[3301] != 0 {
 		t.Errorf("%d slots, and %d keys in that of {b}: %v", len(counts), counts[3300], err)
+	}
+}
+
+func TestAServerWithoutTLSIsToldFromASilentOne(t *testing.T) {
+	_, member := start(t)
+	member.TLS = &tls.Config{ServerName: "shop"}
+	_, err := member.Do(t.Context(), "PING")
+	if _, plain := errors.AsType[tls.RecordHeaderError](err); !plain {
+		t.Errorf("the error is %v", err)
 	}
 }
 

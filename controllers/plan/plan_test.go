@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"reflect"
@@ -129,6 +130,8 @@ func applied(s *scene) {
 
 func notReady(s *scene) { s.Pod.Status.Conditions, s.Server = nil, nil }
 
+func answersInPlainText(s *scene) { s.Server, s.Silence = nil, tls.RecordHeaderError{} }
+
 func trialIs(state corev1.ContainerState) func(*scene) {
 	return func(s *scene) {
 		applied(s)
@@ -219,6 +222,12 @@ func TestNext(t *testing.T) {
 			want: "Delete shop-shard-0-0, Reconciling Restarting"},
 		{name: "loading", given: func(s *scene) { notReady(s); s.Silence = errors.New("loading") }, want: "Reconciling Starting", message: "loading"},
 		{name: "silent", given: func(s *scene) { s.Server, s.Silence = nil, errors.New("timeout") }, want: "Reconciling Unreachable", message: "timeout"},
+		{name: "a release with no TLS", given: answersInPlainText, want: "Reconciling Unreachable", message: "set spec.image"},
+		{name: "a release with no TLS undone", to: `{image: later}`, want: "Delete shop-trial, Delete shop-shard-0-0, Reconciling Restarting", given: func(s *scene) {
+			answersInPlainText(s)
+			trialIs(corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}})(s)
+			applied(s)
+		}},
 		{name: "a full disk", given: func(s *scene) { s.Server.LogFailing = true }, want: "Degraded WritesRefused, Ready Serving"},
 
 		{name: "live settings", from: `{config: {hz: 20}}`, to: `{config: {timeout: 5}, durability: Strict}`, given: applied,

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"crypto/tls"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -44,7 +46,9 @@ func whyNotServing(pod *corev1.Pod, silence error) string {
 			return fmt.Sprintf("container %s: %s", container.Name, fault)
 		}
 	}
-	if silence != nil {
+	if _, plain := errors.AsType[tls.RecordHeaderError](silence); plain {
+		return "it takes plain text where TLS is on. If it runs release 0.1.0, set spec.image to a later one, and remove spec.tls before going back"
+	} else if silence != nil {
 		return silence.Error()
 	}
 	return "starting"
