@@ -14,6 +14,9 @@ import (
 	"redkite.dev/redkite/server/vfs"
 )
 
+// CutSuffix ends the name of each file that holds what was cut off a log.
+const CutSuffix = ".cut"
+
 // setAside copies a file from an offset on, and returns the copy's path.
 func setAside(files vfs.FS, path string, offset int64) (string, error) {
 	f, err := files.Open(path)
@@ -25,7 +28,7 @@ func setAside(files vfs.FS, path string, offset int64) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	kept := fmt.Sprintf("%s.%d-%d.cut", path, offset, time.Now().Unix())
+	kept := fmt.Sprintf("%s.%d-%d%s", path, offset, time.Now().Unix(), CutSuffix)
 	return kept, vfs.Replace(files, kept, io.NewSectionReader(f, offset, size-offset))
 }
 

@@ -195,42 +195,10 @@ func mayStandAlone(saved state, shard *topology.Shard) error {
 // replyTime lets the answer to an order leave before the server restarts. One that is lost is only asked for again.
 const replyTime = 100 * time.Millisecond
 
-// setAside has the server restart, and the next start move the files. It is called with mu held.
-func (r *Runtime) setAside(why string) error {
-	if err := r.parts.Store.Claim(); err != nil {
-		return err
-	}
-	if err := managed.BeginSetAside(r.settings().Dir); err != nil {
-		return err
-	}
-	r.parts.Log.Warn("Restarting to set the files aside", "why", why)
-	if m := r.member.Load(); m != nil {
-		m.halt() // it must vouch for nothing more with data that is about to go
-		<-m.ended
-	}
-	r.restartSoon()
-	return nil
-}
-
 // restartSoon is called with mu held.
 func (r *Runtime) restartSoon() {
 	r.leaving = true
 	time.AfterFunc(replyTime, func() { r.fail(managed.ErrRestart) })
-}
-
-func (r *Runtime) finishSetAside() error {
-	s := r.settings()
-	if !managed.SettingAside(s.Dir) {
-		return nil
-	}
-	if err := r.parts.Store.Claim(); err != nil {
-		return err
-	}
-	aside, err := managed.FinishSetAside(s.Dir, s.AppendDirname, s.AppendFilename, s.DBFilename, stateDir)
-	if err == nil {
-		r.parts.Log.Warn("The files are set aside, and nothing deletes them", "directory", aside)
-	}
-	return err
 }
 
 var unreadyPlaces = map[admin.Standing]string{

@@ -97,7 +97,7 @@ func newMember(parts Parts, file *stateFile, moved signal, live bool) (*member, 
 		return nil, err
 	}
 	m.logic, err = topology.NewMember(topology.MemberConfig{
-		ID: m.id, Shard: saved.Charter.Shard, Run: rand.Uint64() | 1,
+		ID: m.id, Shard: saved.Charter.Shard, Run: rand.Uint64() | 1, StaysRemoved: saved.Name != "",
 		Profile: topology.Profile{
 			Address: m.address, Machine: machine, Card: m.card(),
 			Priority: priority(settings), Ephemeral: m.disk == nil,

@@ -138,6 +138,9 @@ func (r *Runtime) Start(ctx context.Context, dial dial.Func) error {
 		return nil
 	}
 	go r.parts.mover.Run(ctx)
+	if r.settings().MemberName != "" {
+		go r.expireAside(ctx)
+	}
 	if r.ctx, r.dial = ctx, dial; r.leaving || r.place() != admin.Grouped {
 		return nil
 	}

@@ -17,6 +17,8 @@ const (
 	AsidePrefix = "set-aside-"
 	// pending is where they are gathered. While it exists, the files beside it are no longer the server's.
 	pending = AsidePrefix + "pending"
+	// asideStamp follows the prefix, in UTC.
+	asideStamp = "20060102-150405"
 )
 
 // ErrRestart is returned by a server that has stopped in order to start again in the same process.
@@ -51,7 +53,7 @@ func FinishSetAside(dir string, names ...string) (aside string, err error) {
 	if err := errors.Join(files.SyncDir(gathered), files.SyncDir(dir)); err != nil {
 		return "", err
 	}
-	aside = filepath.Join(dir, AsidePrefix+strings.Replace(time.Now().UTC().Format("20060102-150405.000000"), ".", "-", 1))
+	aside = filepath.Join(dir, AsidePrefix+strings.Replace(time.Now().UTC().Format(asideStamp+".000000"), ".", "-", 1))
 	if err := os.Rename(gathered, aside); err != nil {
 		return "", fmt.Errorf("set files aside: %w", err)
 	}

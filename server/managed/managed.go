@@ -1,8 +1,8 @@
 // Package managed is what data servers and voters have in common when an operator manages them: their names,
 // the translation between package admin's terms and the group's, and the setting aside of files.
 //
-// A member's id follows from its name alone, and a shard's from its index. Nothing that was set aside is
-// ever deleted.
+// A member's id follows from its name alone, and a shard's from its index. What was set aside is deleted
+// only if other members were proved to have all its acknowledged writes.
 package managed
 
 import (

@@ -14,6 +14,9 @@ type MemberConfig struct {
 	Shard ShardID
 	Profile
 	Run uint64 // random, not 0, and new at each start
+	// StaysRemoved keeps a member that lost its seat while it was away from taking a new one, and so from being
+	// refilled over writes that only it may have.
+	StaysRemoved bool
 }
 
 // Moment is what the runtime sees as it calls a Member.
@@ -146,6 +149,21 @@ func (m *Member) Shard() *Shard { return m.state.Shard }
 
 // Remembered is Shard, or while a rebuilt group has sent no record, the last of an earlier generation.
 func (m *Member) Remembered() *Shard { return cmp.Or(m.state.Shard, m.state.Recalls) }
+
+// Superseded reports whether the member's own records prove that it was removed with no acknowledged write that
+// others lack. They do not if it was given up while it was away, as for a forced promotion.
+func (m *Member) Superseded() bool {
+	s, history := m.state.Shard, m.state.History
+	if s == nil || len(history) == 0 {
+		return false
+	}
+	seat, last := s.Seat(m.config.ID), history[len(history)-1].Epoch
+	if m.state.Deleted && seat != nil {
+		return !seat.Retired && len(s.Slots) == 0 && s.Move == nil
+	}
+	// The primary of its log's last epoch has dropped it, or the one to which that handed over.
+	return seat == nil && s.Primary != 0 && (s.Epoch == last || s.Epoch == last+1 && s.Released == last)
+}
 
 // recalledSlots returns the last record of an earlier generation, if that told of slots.
 func (m *Member) recalledSlots() *Shard {
@@ -414,7 +432,8 @@ func (m *Member) learn(s *Shard) {
 	m.state.Shard, m.dirty, m.askAt, m.announceAt, m.atlas.drawn = s, true, 0, 0, nil
 	seat := s.Seat(m.config.ID)
 	if m.removed || seat == nil || seat.Retired || seat.Run != m.config.Run {
-		m.removed = m.removed || m.seated || seat != nil && seat.Retired
+		dropped := seat == nil && old != nil && old.Seat(m.config.ID) != nil && m.state.Started != 0
+		m.removed = m.removed || m.seated || seat != nil && seat.Retired || dropped && m.config.StaysRemoved
 		m.seated = false
 		m.resign()
 		return
