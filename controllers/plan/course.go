@@ -11,6 +11,7 @@ import (
 	"redkite.dev/redkite/controllers/objects"
 	"redkite.dev/redkite/controllers/settings"
 	"redkite.dev/redkite/server/admin"
+	"redkite.dev/redkite/server/config"
 	"redkite.dev/redkite/server/topology"
 )
 
@@ -161,7 +162,7 @@ func (p *planner) checkShardsFit() *Verdict {
 	}
 	limit := p.cluster.Spec.MemoryLimit()
 	for index := range p.target.shards {
-		if room := settings.MaxMemory(limit); after[index] > room {
+		if room := config.MoveCeiling(settings.MaxMemory(limit)); after[index] > room {
 			return Stalled(redkitev1.ReasonDataWouldNotFit,
 				"With %d shards, shard %d would hold more than the %s of data that a memory limit of %s has room for; keep more shards, raise spec.resources.limits.memory or delete keys",
 				p.target.shards, index, bytesText(room), bytesText(limit))

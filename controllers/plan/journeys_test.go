@@ -198,10 +198,11 @@ func TestAScaleInThatWouldNotFitMovesNothing(t *testing.T) {
 func TestAScaleInIsWeighedByTheKeysOfEachSlot(t *testing.T) {
 	w := settled(t, "mode: cluster, replicasPerShard: 0")
 	var keys map[int]int64
+	percent := int64(90)
 	w.distort = func(seen Observation) {
 		for pod, server := range seen.Servers {
 			if server.State != nil && pod == "shop-shard-2-0" {
-				server.Process.Data.UsedMemory, server.State.SlotKeys = settings.MaxMemory(w.cluster.Spec.MemoryLimit())*9/10, keys
+				server.Process.Data.UsedMemory, server.State.SlotKeys = settings.MaxMemory(w.cluster.Spec.MemoryLimit())*percent/100, keys
 			} else if server.State != nil {
 				server.Process.Data.UsedMemory = settings.MaxMemory(w.cluster.Spec.MemoryLimit()) / 2
 			}
@@ -212,10 +213,14 @@ func TestAScaleInIsWeighedByTheKeysOfEachSlot(t *testing.T) {
 	w.until(redkitev1.ReasonDataWouldNotFit)
 	expect(w, "slots moved", w.slotsMoved, 0)
 
-	// Spread evenly, the same data fits.
+	// Spread evenly, the same data fits. A little more would pass the point at which a target aborts a move.
 	for slot := range topology.SlotCount {
 		keys[slot] = 1
 	}
+	percent = 98
+	w.step()
+	expect(w, "the plan", w.last.Verdict.Reason, redkitev1.ReasonDataWouldNotFit)
+	percent = 90
 	w.step()
 	expect(w, "the plan", w.last.Verdict.Reason, redkitev1.ReasonResharding)
 }

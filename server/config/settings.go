@@ -209,6 +209,9 @@ func (s *Settings) Mode() string {
 	return "standalone"
 }
 
+// MoveCeiling is how far a move of slots may fill a server that cannot evict. The rest is for its own clients.
+func MoveCeiling(maxMemory int64) int64 { return maxMemory - maxMemory/50 }
+
 // Path resolves a file name from the settings against Dir. Redis changes into
 // that directory; Redkite does not, so that one process can hold many servers.
 func (s *Settings) Path(name string) string {

@@ -222,12 +222,11 @@ func (r *receiver) apply(input []byte) ([]byte, error) {
 
 // fits stops short of a limit that no eviction keeps, at which the target's own clients would be refused.
 func (r *receiver) fits() (fits bool) {
-	const headroom = 50 // a part of maxmemory
 	switch s, ks := r.engine.Config.Current(), r.engine.Keyspace; {
 	case s.MaxMemory == 0:
 		return true
 	case s.MaxMemoryPolicy == config.NoEviction:
-		return ks.Memory() <= s.MaxMemory-s.MaxMemory/headroom
+		return ks.Memory() <= config.MoveCeiling(s.MaxMemory)
 	default:
 		ks.Access().With(0, nil, func(tx *keyspace.Tx) { fits = tx.MakeRoom() || !r.mayWrite(tx) })
 		return fits
