@@ -193,6 +193,8 @@ func (c call) install(ctx context.Context, limit *patience, v view, op admin.Op[
 		switch {
 		case shard == nil:
 			return step{}, noMember(v.Report, next.To)
+		case shard.Primary == next.To && !objects.Serving(v.seen.Pods[next.To]):
+			return step{stage: "Waiting for Kubernetes to see that " + next.To + " is ready"}, nil
 		case shard.Primary == next.To:
 			labelled := v.seen.Pods[next.To].Labels[v1.RoleLabel] == v1.RolePrimary
 			return step{over: labelled || v.OperatorDown, stage: "Waiting for the operator to move the Services"}, nil
