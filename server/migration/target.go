@@ -49,6 +49,7 @@ func (m *Mover) Serve(conn net.Conn, from topology.ID) error {
 	var fatal int64
 	if errors.As(err, new(fatalError)) {
 		fatal = 1
+		t.doom(err) // before the source hears of it, since its abort could end the task first
 		defer m.abort(t, err)
 	}
 	if l.send(frameFailure, fatal, 0, fmt.Appendf(nil, "%.1000v", err)) == nil && conn.SetReadDeadline(time.Now().Add(time.Second)) == nil {
